@@ -1,0 +1,59 @@
+"""A table that is ready to search."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsel.errors import unknown
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """The user's rows, and the same rows as numbers. `fsel.load` makes one."""
+
+    name: str
+    table: pd.DataFrame
+    """Every column under the user's own names and with the user's own values, for downloads. Rows match `values`."""
+    features: tuple[str, ...]
+    values: np.ndarray
+    """Rows × features as floats, NaN where missing. A categorical feature holds positions in its `categories`."""
+    categories: Mapping[str, tuple[str, ...]]
+    """The levels of each categorical feature, in order."""
+    target: str | None
+    classes: tuple[str, ...]
+    labels: np.ndarray
+    """Each row's position in `classes`, as int32. All zero without a target."""
+    groups: str | None = None
+    """The column of `table` whose equal values must stay on one side of every split."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each other column is not a feature."""
+    warnings: tuple[str, ...] = ()
+    """What the user should know before trusting a result."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """How the file was read, as plain JSON values."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return dict(zip(self.classes, np.bincount(self.labels).tolist(), strict=False))
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.features)}
+
+    def positions(self, features: Iterable[str], field: str | None = None) -> list[int]:
+        """Where these features stand in `values`."""
+        try:
+            return [self._position[str(name)] for name in features]
+        except KeyError as error:
+            raise unknown("feature", error.args[0], self.features, field) from None
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r}, {self.rows:,} rows, {len(self.features):,} features, target={self.target!r})"
