@@ -1,0 +1,66 @@
+"""Every correction that a user can make to how a table is read. Loads without NumPy or pandas."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fsel.settings import Declared, setting, whole
+
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+DECIMALS = {"point": ".", "comma": ","}
+NO_GROUPS = "none"
+PARSING = ("separator", "header", "decimal", "text_encoding", "sheet", "transpose", "missing", "not_missing")
+"""The options that `read` uses. A change to any other needs only `assign` again."""
+
+
+def column(value: Any) -> str | bool:
+    """a column's name, or False for none"""
+    return False if value is False else str(value)
+
+
+def separator(value: Any) -> str:
+    """comma, semicolon, tab, bar, space, or one character"""
+    character = SEPARATORS.get(value, "\t" if value == "\\t" else str(value))
+    if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+        raise ValueError
+    return next((name for name, known in SEPARATORS.items() if known == character), character)
+
+
+def decimal(value: Any) -> str:
+    """point or comma"""
+    return {".": "point", ",": "comma", "point": "point", "comma": "comma"}[value]
+
+
+def codec(value: Any) -> str:
+    """the name of a text encoding, such as utf-8, cp1250 or shift-jis"""
+    try:
+        "a".encode(value)
+    except LookupError:
+        raise ValueError from None
+    return str(value)
+
+
+@dataclass(frozen=True)
+class ReadOptions(Declared):
+    """What is left at its default is worked out from the table."""
+
+    target: str | Literal[False] | None = setting(None, "The column to predict. Guessed if not given.", column)
+    keep: tuple[str, ...] = setting((), "Columns to use as features although they would be left out.")
+    drop: tuple[str, ...] = setting((), "Columns to leave out.")
+    numeric: tuple[str, ...] = setting((), "Columns to treat as numbers. Their other cells become missing.")
+    categorical: tuple[str, ...] = setting((), "Columns to treat as categories.")
+    groups: str | None = setting(
+        None, "The column whose equal values stay on one side of every split. A repeating ID if not given; or none."
+    )
+    separator: str | None = setting(
+        None,
+        "What separates the cells: comma, semicolon, tab, bar, space, or one character.",
+        separator,
+        choices=SEPARATORS,
+    )
+    header: int | None = setting(None, "The line that names the columns, counted from 1; 0 if none does.", whole, low=0)
+    decimal: str | None = setting(None, "The decimal mark: point or comma.", decimal, choices=DECIMALS)
+    text_encoding: str | None = setting(None, "The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.", codec)
+    sheet: str | None = setting(None, "The sheet of a workbook, or the file in a zip archive.")
+    transpose: bool = setting(False, "The samples are in columns, and the first column names the features.")
+    missing: tuple[str, ...] = setting((), "More words or numbers that mean a missing value, such as -999.")
+    not_missing: tuple[str, ...] = setting((), "Words that are real values here, such as NA for North America.")
