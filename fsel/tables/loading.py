@@ -1,72 +1,112 @@
 """From a file or a DataFrame to a Dataset: `read`, then `assign`."""
 
-from pathlib import Path
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fsel.errors import FselError, unknown
+from fsel.errors import FselError
+from fsel.tables import files
 from fsel.tables.dataset import Dataset
-from fsel.tables.options import ReadOptions
-from fsel.tables.raw import RawTable
+from fsel.tables.delimited import read_delimited
+from fsel.tables.formats.arff import read_arff
+from fsel.tables.formats.libsvm import read_libsvm
+from fsel.tables.formats.matlab import read_matlab
+from fsel.tables.formats.parquet import read_parquet
+from fsel.tables.formats.workbook import read_workbook
+from fsel.tables.options import NO_GROUPS, ReadOptions
+from fsel.tables.raw import Parsed, RawTable, from_frame, numbered, unique_names
+from fsel.tables.roles import assign
+
+__all__ = ["assign", "describe", "from_arrays", "load", "read"]
+
+# A format is known by how the file begins, since names such as `.data` and `.xls` say little.
+BINARY = {
+    "workbook": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
+    "parquet": (rb"PAR1[\0-\x1f]", read_parquet),
+    "matlab": (rb"MATLAB \d\.\d MAT-file", read_matlab),
+}
+TEXT = {
+    "arff": (rb"(?i)(?:\s|%.*+)*+@(?:relation|attribute)\s", read_arff),
+    "libsvm": (rb"(?:\s|#.*+|[-+.\d]++[ \t]*+\n)*+[-+.\deE]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s", read_libsvm),
+    "text": (rb"", read_delimited),
+}
 
 
 def load(source: Any, target: Any = None, **options: Any) -> Dataset:
-    """Read a path, a DataFrame or an upload. `options` are those of `ReadOptions`."""
+    """Read a path, a DataFrame or an upload. `options` are those of `ReadOptions`.
+
+    The target is guessed unless it is named, or is False for a table without one.
+    """
     chosen = ReadOptions.of({"target": target, **options})
     return assign(read(source, chosen), chosen)
 
 
 def read(source: Any, options: ReadOptions | None = None) -> RawTable:
     """Parse the source. Uses only the options in `PARSING`."""
-    if isinstance(source, pd.DataFrame):
-        return RawTable("table", source.rename(columns=str).reset_index(drop=True), {"format": "dataframe"})
-    try:
-        frame = pd.read_csv(source)
-    except (OSError, ValueError) as error:
-        raise FselError(f"Cannot read the file: {error}", "file") from None
-    return RawTable(Path(getattr(source, "name", source)).name, frame, {"format": "text", "separator": ","})
-
-
-def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
-    """Give each column its role. Raises `AmbiguousTarget` when the target has to be named."""
     options = options or ReadOptions()
-    table = raw.frame
-    target = table.columns[-1] if options.target is None else options.target or None
-    labels, classes = np.zeros(len(table)), []
-    if target:
-        if target not in table:
-            raise unknown("column", target, table.columns, "target")
-        table = table.dropna(subset=target).reset_index(drop=True)
-        labels, classes = pd.factorize(table[target], sort=True)
-    groups = options.groups if options.groups in table else None
-    features = table.drop(columns=[name for name in (target, groups, *options.drop) if name])
-    categories = {}
-    for name in features.select_dtypes(exclude=["number", "bool"]):
-        codes, levels = pd.factorize(features[name], sort=True)
-        features[name], categories[name] = np.where(codes < 0, np.nan, codes), tuple(map(str, levels))
-    values = features.to_numpy(float)
-    names = tuple(map(str, classes))
-    return Dataset(
-        raw.name,
-        table,
-        tuple(features),
-        values,
-        categories,
-        target,
-        names,
-        labels.astype(np.int32),
-        groups,
-        reading=raw.reading,
-    )
+    if isinstance(source, pd.DataFrame):
+        return RawTable.of("table", _as("dataframe", from_frame(source)), options)
+    name, data = files.fetch(source)
+    data, reading = files.unpack(data, options.sheet)
+    formats = BINARY
+    if not any(re.match(signature, data) for signature, _ in BINARY.values()):
+        formats = TEXT
+        with files.reading_as("text"):
+            data, reading["text_encoding"] = files.decode(data, options.text_encoding)
+        _refuse_other_text(data)
+    kind = next(kind for kind, (signature, _) in formats.items() if re.match(signature, data))
+    if "member" in reading and reading["member"] == options.sheet:
+        options = replace(options, sheet=None)
+    with files.reading_as(kind):
+        return RawTable.of(name, _as(kind, formats[kind][1](data, options), **reading), options)
+
+
+def _as(kind: str, parsed: Parsed, **reading: Any) -> Parsed:
+    return replace(parsed, reading={"format": kind, **reading, **parsed.reading})
+
+
+def _refuse_other_text(text: bytes) -> None:
+    for what, signature in {
+        "a web page or XML": rb"(?i)\s*<(!doctype|html|\?xml|table)",
+        "JSON": rb'\s*(\[\s*)?\{\s*"',
+        "a PDF": rb"%PDF-",
+        "a Git LFS pointer": rb"version https://git-lfs",
+    }.items():
+        if re.match(signature, text):
+            raise FselError(f"The file is {what}, not a table. Give {files.FORMATS}.", "file")
 
 
 def from_arrays(X: Any, y: Any = None, groups: Any = None) -> Dataset:
-    """A Dataset whose features are all the columns of X, in order. An array's are named x0, x1 ..."""
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
-    extra = {name: np.asarray(given) for name, given in (("target", y), ("groups", groups)) if given is not None}
-    return load(frame.assign(**extra), y is not None and "target", groups="groups")
+    """A Dataset with every row of X, and every column as a feature, in order. An array's are named x0, x1 ..."""
+    if isinstance(X, pd.DataFrame):
+        frame, names = X, [str(name) for name in X.columns.tolist()]
+    else:
+        cells = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
+        if cells.ndim != 2:
+            raise FselError(f"X has {cells.ndim} dimension(s). Give a table of rows × features.", "X")
+        frame, names = pd.DataFrame(cells, copy=False), [f"x{position}" for position in range(cells.shape[1])]
+    extra = {
+        name: _column(name, given, len(frame)) for name, given in (("y", y), ("groups", groups)) if given is not None
+    }
+    width, names = len(names), unique_names([*names, *extra])[0]
+    own = dict(zip(extra, names[width:], strict=True))
+    frame = pd.concat([numbered(frame), *extra.values()], axis=1)
+    raw = RawTable.of("table", Parsed(frame, names, {"format": "dataframe", "missing": []}), ReadOptions())
+    data = assign(raw, ReadOptions(own.get("y", False), tuple(names[:width]), groups=own.get("groups", NO_GROUPS)))
+    if data.rows < len(frame):
+        raise FselError(f"y has {len(frame) - data.rows:,} missing or infinite value(s). Drop those rows.", "y")
+    return data
+
+
+def _column(name: str, given: Any, rows: int) -> pd.DataFrame:
+    cells = given.array if isinstance(given, pd.Series) else np.asarray(given)
+    if cells.shape not in ((rows,), (rows, 1)):
+        raise FselError(f"{name} has the shape {cells.shape}. Give one value for each of X's {rows:,} rows.", name)
+    column = numbered(pd.DataFrame(cells))
+    return column if pd.api.types.is_numeric_dtype(column[0]) else column.astype("category")  # labels stay as given
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:

@@ -1,0 +1,226 @@
+"""Every column as numbers, whatever its cells were, with the counts that roles are judged by."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fsel.errors import FselError, listed
+from fsel.tables.raw import RawTable
+from fsel.tables.spelling import Numbers, spelt, tidy
+
+
+def slabs(rows: int, columns: int, cells: int = 2**18) -> Iterator[slice]:
+    """Runs of columns: few enough calls for a wide table, small enough copies for a tall one."""
+    step = max(1, cells // max(rows, 1))
+    return (slice(start, start + step) for start in range(0, columns, step))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """For each column of a matrix, leaving out its gaps."""
+
+    count: np.ndarray
+    distinct: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    whole: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> "Summary":
+        parts = []
+        for slab in slabs(*matrix.shape):
+            ordered = np.sort(matrix[:, slab].T)  # gaps go last
+            count = ordered.shape[1] - np.isnan(ordered).sum(axis=1)
+            distinct = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + (count > 0)
+            high = ordered[np.arange(len(ordered)), count - 1]
+            parts.append((count, distinct, ordered[:, 0].copy(), high, ~(ordered > np.floor(ordered)).any(axis=1)))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass
+class Columns:
+    """Columns are known by position."""
+
+    raw: RawTable
+    names: list[str]
+    matrix: np.ndarray
+    """Rows × columns, each column contiguous. A categorical column holds positions in its `levels`."""
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    spellings: dict[int, tuple[np.ndarray, pa.Array]] = field(default_factory=dict)
+    """The codes and words of each text column that was read as numbers, in case it is wanted as classes."""
+    converted: dict[int, dict[str, str]] = field(default_factory=dict)
+    dates: set[int] = field(default_factory=set)
+    notes: dict[int, list[str]] = field(default_factory=dict)
+    """Warnings that matter only if the column becomes a feature."""
+    summary: Summary = field(init=False)
+
+    @classmethod
+    def of(cls, raw: RawTable, numeric: Collection[int] = (), categorical: Collection[int] = ()) -> "Columns":
+        frame = raw.frame
+        self = cls(raw, frame.columns.tolist(), np.empty(frame.shape, order="F"))
+        kinds = np.array(["C" if dtype.name == "category" else dtype.kind for dtype in _distinct_dtypes(frame)])
+        kinds = kinds[pd.factorize(frame.dtypes.to_numpy())[0]]
+        self._read_numbers(np.flatnonzero(np.isin(kinds, list("biuf"))))
+        self._read_text(np.flatnonzero(~np.isin(kinds, list("biufCmM"))), numeric)
+        for position in np.flatnonzero(kinds == "C").tolist():
+            self._read_categorical(position, position in numeric)
+        for position in np.flatnonzero(np.isin(kinds, list("mM"))).tolist():
+            column = frame.iloc[:, position]
+            origin = pd.Timestamp(0, tz=column.dt.tz) if kinds[position] == "M" else pd.Timedelta(0)
+            self.matrix[:, position] = (column - origin).dt.total_seconds()
+            self.dates |= {position} if kinds[position] == "M" else set()
+        self._blank_out()
+        for position in categorical:
+            self.matrix[:, position], self.levels[position] = self.as_categories(position)
+            self.notes.pop(position, None)
+            self.converted.pop(position, None)
+        self.summary = Summary.of(self.matrix)
+        return self
+
+    def where(self, row: int) -> str:
+        """A row as the user would look it up."""
+        reading = self.raw.reading
+        word = "line" if reading["format"] == "text" and not reading["transposed"] else "row"
+        return f"{word} {self.raw.frame.index[row]:,}"
+
+    def as_categories(self, position: int) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Any column as codes, NaN where missing, and their levels in the user's own spelling."""
+        column = self.matrix[:, position]
+        if position in self.levels:
+            return column.copy(), self.levels[position]
+        if position in self.spellings:
+            codes, words = self.spellings[position]
+            if (np.isnan(column) & (codes >= 0)).any():  # words among the numbers are levels too
+                return _in_order(codes, words)
+        present = np.flatnonzero(~np.isnan(column))
+        source = self.raw.frame.iloc[:, position]
+        exact = source.to_numpy()[present] if source.dtype.kind in "iuf" else column[present]
+        numbers, first, inverse = np.unique(exact, return_index=True, return_inverse=True)
+        if position in self.spellings:
+            levels = words.take(codes[present[first]]).to_pylist()
+        elif source.dtype.kind == "f":
+            levels = [spelt(float(str(number))) for number in numbers]  # by str, or float32's 0.1 grows digits
+        else:
+            levels = [str(cell) for cell in source.iloc[present[first]]]
+        result = np.full(len(column), np.nan)
+        result[present] = inverse
+        return result, tuple(levels)
+
+    def _read_numbers(self, positions: np.ndarray) -> None:
+        frame = self.raw.frame
+        # Picking columns by type costs a fraction of picking them by position, but copies all at once.
+        if frame.size <= 2**24 and len(positions) > 1000:
+            part = frame.select_dtypes(["number", "bool"], ["timedelta", "complex"])
+            if part.shape[1] == len(positions):
+                self.matrix[:, positions] = part.to_numpy(float, na_value=np.nan)
+                return
+        for slab in slabs(len(frame), len(positions), 2**21):
+            self.matrix[:, positions[slab]] = frame.iloc[:, positions[slab]].to_numpy(float, na_value=np.nan)
+
+    def _read_text(self, positions: np.ndarray, numeric: Collection[int]) -> None:
+        """Each distinct word of a slab is looked at once."""
+        frame = self.raw.frame
+        for slab in slabs(len(frame), len(positions), 2**16):
+            part = frame.iloc[:, positions[slab]]
+            cells = part.iloc[:, 0] if part.shape[1] == 1 else pd.Series(part.to_numpy(object).ravel("F"), dtype=object)
+            codes, words = self._encode(
+                pa.chunked_array(cells.astype("str")).combine_chunks(), self.raw.reading["missing"]
+            )
+            numbers = Numbers.of(words)
+            for position, column in zip(positions[slab].tolist(), codes.reshape(-1, len(frame)), strict=True):
+                if not self._try_numbers(position, column, words, numbers, position in numeric):
+                    self.matrix[:, position], self.levels[position] = _in_order(column, words)
+
+    def _read_categorical(self, position: int, numeric: bool) -> None:
+        """The user has said what the levels are, and in which order."""
+        column = self.raw.frame.iloc[:, position].array
+        levels = [spelt(level) if isinstance(level, float) else str(level) for level in column.categories.tolist()]
+        codes, words = self._encode(pa.array(levels, pa.string()), self.raw.reading["missing"], verbatim=True)
+        codes = np.append(codes, -1)[column.codes]
+        if not (numeric and self._try_numbers(position, codes, words, Numbers.of(words), forced=True)):
+            self.matrix[:, position], self.levels[position] = _in_order(codes, words, sort=False)
+
+    @staticmethod
+    def _encode(cells: pa.Array, missing: list[str], verbatim: bool = False) -> tuple[np.ndarray, pa.Array]:
+        """Codes, −1 where missing, and the words that they stand for."""
+        seen = cells.dictionary_encode()
+        words = seen.dictionary if verbatim else tidy(seen.dictionary)
+        gaps = pc.is_in(words, pa.array(missing, words.type))
+        merged = pc.if_else(gaps, None, words).dictionary_encode()
+        return merged.indices.take(seen.indices).fill_null(-1).to_numpy(), merged.dictionary
+
+    def _try_numbers(self, position: int, codes: np.ndarray, words: pa.Array, numbers: Numbers, forced: bool) -> bool:
+        """Store the column as numbers, if that is what it holds."""
+        used, counts = np.unique(codes[codes >= 0], return_counts=True)
+        point, comma = numbers.point[used], numbers.comma[used]
+        parsed = ~(np.isnan(point) & np.isnan(comma))
+        if not parsed.any():
+            if forced and len(used):
+                raise FselError(f"{self.names[position]!r} holds no numbers. Do not treat it as numeric.", "numeric")
+            return False
+        only_point, only_comma = counts[parsed & np.isnan(comma)].sum(), counts[parsed & np.isnan(point)].sum()
+        decimal = self.raw.reading["decimal"] if only_point == only_comma else ",."[int(only_point > only_comma)]
+        first, second = (point, comma) if decimal == "." else (comma, point)
+        unit = np.bincount(numbers.unit[used], counts * parsed).argmax()
+        parsed &= (numbers.unit[used] == unit) | (numbers.unit[used] == 0)
+        stray = ~parsed & ~numbers.gap[used]
+        if not forced and not _is_numeric(counts[parsed], counts[stray], bool(unit)):
+            return False
+        values = np.where(parsed, np.where(np.isnan(first), second, first), np.nan)
+        self.matrix[:, position] = np.where(codes < 0, np.nan, values[np.searchsorted(used, codes)])
+        self.spellings[position] = codes, words
+        self.converted[position] = {"decimal": decimal, "unit": numbers.units[unit]}
+        if stray.any():
+            rows = np.flatnonzero(np.isin(codes, used[stray]))
+            cells = ", ".join(f"{words[codes[row]].as_py()[:40]!r} on {self.where(row)}" for row in rows[:3])
+            more = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+            self._note(position, f"holds numbers, but also {cells}{more}, read as missing. Mend or ignore them.")
+        return True
+
+    def _blank_out(self) -> None:
+        """Infinities, and the numbers that the user says stand for a gap, become gaps."""
+        stand_ins = Numbers.of(pa.array(self.raw.reading["missing"], pa.string()))
+        codes = stand_ins.point[~np.isnan(stand_ins.point) & (stand_ins.unit == 0)]
+        for slab in slabs(*self.matrix.shape):
+            part = self.matrix[:, slab]
+            if len(codes):
+                numeric = [position not in self.levels for position in range(len(self.names))[slab]]
+                part[np.isin(part, codes) & numeric] = np.nan
+            infinite = np.isinf(part)
+            for offset in np.flatnonzero(infinite.any(axis=0)).tolist():
+                rows = np.flatnonzero(infinite[:, offset])
+                part[rows, offset] = np.nan
+                self._note(
+                    slab.start + offset,
+                    f"has {len(rows):,} infinite value(s), the first on {self.where(rows[0])}, read as missing.",
+                )
+
+    def _note(self, position: int, text: str) -> None:
+        self.notes.setdefault(position, []).append(f"{listed([self.names[position]])} {text}")
+
+
+def _distinct_dtypes(frame: pd.DataFrame) -> np.ndarray:
+    return pd.factorize(frame.dtypes.to_numpy())[1]
+
+
+def _is_numeric(numbers: np.ndarray, words: np.ndarray, unit: bool) -> bool:
+    """Given how often each number and each other word occurs. 2, 3, 4, "5more" are categories; a typo is not."""
+    cells = numbers.sum() + words.sum()
+    varied = len(numbers) > 10 or (len(numbers) > 3 and 2 * len(numbers) > numbers.sum())
+    if varied:
+        return len(words) <= 5 or words.sum() <= 0.1 * cells
+    return not unit and words.sum() < numbers.sum() and words.sum() <= max(1, 0.02 * cells)
+
+
+def _in_order(codes: np.ndarray, words: pa.Array, sort: bool = True) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The column's own words as levels, sorted so that the order of the rows does not matter."""
+    used = np.unique(codes[codes >= 0])
+    own = words.take(used)
+    order = pc.array_sort_indices(own).to_numpy() if sort else np.arange(len(used))
+    rank = np.full(len(words) + 1, np.nan)
+    rank[used[order]] = np.arange(len(used))
+    return rank[codes], tuple(own.take(order).to_pylist())

@@ -1,0 +1,137 @@
+"""Parsing delimited text with pandas' C engine, and naming the line where that fails."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsel.errors import FselError
+from fsel.tables.layout import Layout, Row, find_layout, is_blank, split
+from fsel.tables.limits import check_shape
+from fsel.tables.options import ReadOptions
+from fsel.tables.raw import Parsed
+from fsel.tables.spelling import is_gap, is_number, missing_words
+
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average):?").fullmatch
+
+
+def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
+    layout = find_layout(text, options)
+    width = len(layout.names)
+    check_shape(text.count(b"\n") - layout.start, width)
+    text, footer = _cut_footer(text, layout)
+    arguments: dict[str, Any] = {
+        "sep": r"\s+" if layout.separator == " " else layout.separator,
+        "header": None,
+        "skiprows": layout.start,
+        "decimal": layout.decimal,
+        "skipinitialspace": True,
+        "keep_default_na": False,
+        "na_values": missing_words(options),
+    }
+    frame = _parse(text, layout, arguments)
+    skipped: list[int] = []
+    # pandas pads a short row without a word, so a gap in the last column calls for a closer look.
+    if frame is None or frame.shape[1] != width or _is_suspect(frame, layout):
+        skipped = _check_rows(text, layout)
+        if skipped or frame is None or frame.shape[1] != width:
+            arguments["skiprows"] = [*range(layout.start), *skipped]
+            frame = _parse(text, layout, arguments | {"names": range(width), "usecols": range(width)})
+    if frame is None:
+        raise _unclosed_quote(text)
+    numbers = np.arange(layout.start, layout.start + len(frame) + len(skipped))
+    frame.index = pd.Index(np.setdiff1d(numbers, skipped, assume_unique=True) + 1)
+    reading = {
+        "separator": layout.separator,
+        "header": 0 if layout.header is None else layout.header + 1,
+        "decimal": layout.decimal,
+        "read_csv": arguments | {"nrows": len(frame)},
+    }
+    return Parsed(frame, layout.names, reading, layout.warnings + footer)
+
+
+def _parse(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:
+    verbatim = dict.fromkeys(layout.verbatim, "str") or None
+    try:
+        # Blank lines are kept so that each row knows its line.
+        return pd.read_csv(io.BytesIO(text), dtype=verbatim, low_memory=False, skip_blank_lines=False, **arguments)
+    except pd.errors.EmptyDataError:
+        raise FselError("The file has no rows of data. Check that it was exported whole.", "file") from None
+    except pd.errors.ParserError as error:
+        if "out of memory" in str(error):
+            raise MemoryError from None
+        return None
+
+
+def _is_suspect(frame: pd.DataFrame, layout: Layout) -> bool:
+    last = frame.iloc[:, layout.needed - 1]
+    return last.hasnans or (last.dtype == "str" and (last == layout.names[layout.needed - 1]).any())
+
+
+def _check_rows(text: bytes, layout: Layout) -> list[int]:
+    """The rows to skip: blank ones, and the header again where files were joined. Refuses a ragged row."""
+    width, skipped, line = len(layout.names), [], 1
+    rows: Any = split(io.TextIOWrapper(io.BytesIO(text), "utf-8"), layout.separator)
+    for number, row in enumerate(rows):
+        if number < layout.start:
+            pass
+        elif is_blank(row) or row == layout.names:
+            skipped.append(number)
+        elif len(row) < layout.needed or not is_blank(row[width:]):
+            if rows.line_num > line and not row[-1].rstrip().endswith('"') and text.count(b'"') % 2:
+                raise _unclosed_quote(text)
+            expected = layout.needed if len(row) < layout.needed else width
+            cause = "The file may be cut short" if len(row) < expected else "A cell may need quotes"
+            raise FselError(
+                f"Line {line:,} has {len(row):,} cell(s) where the table has {expected:,} columns. {cause}: "
+                "mend that line, or set the separator or the header line.",
+                "file",
+            )
+        line = rows.line_num + 1
+    return skipped
+
+
+def _unclosed_quote(text: bytes) -> FselError:
+    opened = 1
+    inside = False
+    for number, line in enumerate(io.BytesIO(text), 1):
+        if line.count(b'"') % 2:
+            inside, opened = not inside, number
+    return FselError(f"Line {opened:,} opens a quote that is never closed. Mend that line.", "file")
+
+
+def _cut_footer(text: bytes, layout: Layout) -> tuple[bytes, list[str]]:
+    """The text without the blank lines, notes and totals below the data, and a warning for each but the blank."""
+    end = len(text) - text.endswith(b"\n")
+    whole, warnings = end, []
+    while (start := text.rfind(b"\n", 0, end)) > 0 and len(warnings) < 20:
+        line = text[start + 1 : end].decode()
+        row = next(split([line], layout.separator), [])
+        if not is_blank(row):
+            first = next(filter(None, map(str.strip, row)))
+            apart = text[start - 1 : start] == b"\n"
+            if line.count('"') % 2 or not (_is_total(row, first, text) or _is_note(row, apart, layout.needed)):
+                break
+            number = text.count(b"\n", 0, start) + 2
+            warnings.append(f"Skipped line {number:,} ({first[:40]!r}) below the data, as a total or a note.")
+        end = start
+    return text if end == whole else text[: end + 1], warnings[::-1]
+
+
+def _is_total(row: Row, first: str, text: bytes) -> bool:
+    if not _TOTAL(first):
+        return False
+    words = [cell for cell in map(str.strip, row) if not is_number(cell) and not is_gap(cell)]
+    # A word that other rows have too is a category.
+    return len(words) == 1 and len(re.findall(rb'(?m)(?:^|[,;|\t "])%b(?:$|[,;|\t "])' % first.encode(), text)) == 1
+
+
+def _is_note(row: Row, apart: bool, needed: int) -> bool:
+    """A line of prose, which a row that was cut short is not."""
+    first = row[0].strip()
+    if first.startswith(("```", "# ", "\x1a")) and len(row) < needed:
+        return True
+    alone = needed > 2 and is_blank(row[1:]) and not is_number(first)
+    return alone and (apart or len(row) >= needed or ": " in first or first.count(" ") > 2)

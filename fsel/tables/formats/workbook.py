@@ -1,0 +1,76 @@
+"""Excel and OpenDocument workbooks, through calamine. A sheet's layout is then found as that of a text file."""
+
+import csv
+import io
+import re
+import zipfile
+from dataclasses import replace
+from typing import Any
+
+from fsel.errors import FselError, listed, unknown
+from fsel.tables.delimited import read_delimited
+from fsel.tables.limits import MAX_SHEET_CELLS, check_bytes, check_shape
+from fsel.tables.options import DECIMALS, ReadOptions
+from fsel.tables.raw import Parsed
+from fsel.tables.spelling import spelt
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> Parsed:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    if data.startswith(b"PK"):
+        _check_size(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    warnings = []
+    if options.sheet is None:
+        shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+        # The largest, since a cover page or a code book often comes first.
+        loaded = map(book.get_sheet_by_name, shown)
+        sheet = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+        if others := [name for name in shown if name != sheet.name]:
+            warnings.append(f"Read the largest sheet, {sheet.name!r}. To read {listed(others)}, set the sheet.")
+    elif options.sheet in names:
+        sheet = book.get_sheet_by_name(options.sheet)
+    else:
+        raise unknown("sheet", options.sheet, names, "sheet")
+    if sheet.start is None:
+        raise FselError(f"The sheet {sheet.name!r} is empty. Choose another sheet or file.", "sheet")
+    check_shape(sheet.total_height + 1, sheet.total_width + 1, MAX_SHEET_CELLS)
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in sheet.to_python(skip_empty_area=False))
+    parsed = read_delimited(text.getvalue().encode(), replace(options, separator="comma", decimal="point"))
+    arguments = parsed.reading["read_csv"]
+    reading = {
+        "header": parsed.reading["header"],
+        "decimal": DECIMALS[options.decimal or "point"],  # for the numbers that are stored as text
+        "sheet": sheet.name,
+        "sheets": names,
+        "read_excel": {key: arguments[key] for key in ("header", "skiprows", "nrows", "keep_default_na", "na_values")},
+    }
+    return replace(parsed, reading=reading, warnings=[*warnings, *parsed.warnings])
+
+
+def _cell(value: Any) -> str:
+    return spelt(value) if isinstance(value, float) else str(value)
+
+
+def _check_size(data: bytes) -> None:
+    """Calamine allocates the rectangle around a sheet's cells, so two far-apart cells could end the process."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_bytes(sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            rows, columns, tail = 0, 0, b""
+            with archive.open(member) as file:
+                while chunk := file.read(2**22):
+                    if cells := re.findall(rb""" r=["']([A-Za-z]{1,7})(\d{1,10})["']""", tail + chunk):
+                        letters, digits = map(set, zip(*cells, strict=True))
+                        rows, columns = max(rows, *map(int, digits)), max(columns, *map(_column_number, letters))
+                        check_shape(rows, columns, MAX_SHEET_CELLS)
+                    tail = chunk[-32:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))

@@ -1,0 +1,83 @@
+"""Columns that name a row instead of describing it: row numbers, IDs, dates and free text."""
+
+import re
+
+import numpy as np
+
+from fsel.tables.columns import Columns
+from fsel.tables.names import says_counter, says_id, says_nothing, says_subject
+
+MAX_LEVELS = 1000
+ROW_NUMBER = "a row number, which gives the class away if the rows are sorted"
+IDENTIFIER = "an ID, which names a row and does not describe it"
+_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?[./-]\d\d?[./-]\d{4}( .*)?").fullmatch
+_MAYBE_ID = re.compile("id|no|nr|num|code|name|key|#|^[^0-9]*$|unnamed|level", re.I).search
+
+
+def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
+    """Why each such column is no feature, and the IDs that repeat, the likeliest subject first."""
+    summary, rows = columns.summary, len(columns.matrix)
+    reasons = dict.fromkeys(columns.dates, "a date")
+    repeating = []
+    for position in np.flatnonzero(summary.whole & (summary.distinct > 2)).tolist():
+        name = columns.names[position]
+        if position in columns.dates:
+            continue
+        if summary.distinct[position] == rows and position not in columns.levels and _is_row_number(columns, position):
+            reasons[position] = ROW_NUMBER
+        elif (position == 0 or _MAYBE_ID(name)) and _is_id(columns, position):
+            reasons[position] = IDENTIFIER
+            repeating += [position] * bool(summary.distinct[position] < summary.count[position])
+        elif position in columns.levels and (reason := _too_varied(columns, position)):
+            reasons[position] = reason
+    for name in columns.raw.row_names & set(columns.names):
+        reasons.setdefault(columns.names.index(name), "the index of the DataFrame")
+    return reasons, sorted(repeating, key=lambda position: not says_subject(columns.names[position]))
+
+
+def _is_unnamed(columns: Columns, position: int) -> bool:
+    name = columns.names[position]
+    first = position == 0 and (name in columns.raw.unnamed or columns.raw.reading["header"] == 0)
+    return first or says_nothing(name)
+
+
+def _is_row_number(columns: Columns, position: int) -> bool:
+    """For whole numbers that are all distinct. Under a name of its own, only 1, 2, 3 ... is a row number."""
+    column, low = columns.matrix[:, position], columns.summary.low[position]
+    span = columns.summary.high[position] - low + 1
+    if _is_unnamed(columns, position) or says_counter(columns.names[position]):
+        blank_header = _is_unnamed(columns, position) and columns.raw.reading["header"] != 0
+        rising = bool((np.diff(column) > 0).all())
+        return low >= 0 and (blank_header or span <= 1.25 * len(column) or (rising and span <= 3 * len(column)))
+    if len(column) < 10 or span != len(column) or low not in (0, 1):
+        return False
+    return abs(np.diff(column).mean()) == 1  # in order, up or down
+
+
+def _is_id(columns: Columns, position: int) -> bool:
+    """For whole numbers and text."""
+    name, summary = columns.names[position], columns.summary
+    distinct, count = summary.distinct[position], summary.count[position]
+    levels = columns.levels.get(position)
+    if says_subject(name):  # but not the subjects of a school
+        coded = levels is None or any(map(str.isdigit, "".join(levels[:5])))
+        return says_id(name) or distinct >= 20 or (coded and distinct >= 5)
+    if says_id(name):  # with few values, such as region_id, it is a category
+        return distinct >= 20 or 2 * distinct > count or name.lower() == "id"
+    if _is_unnamed(columns, position) and levels is None and distinct >= max(20, 0.8 * count):
+        # With no name to go by: long numbers that seldom repeat, ahead of measurements that are all far smaller.
+        size = np.nanmedian(columns.matrix[:, position])
+        return summary.low[position] > 0 and size >= 1e5 and not (np.delete(summary.high, position) > size / 10).any()
+    return False
+
+
+def _too_varied(columns: Columns, position: int) -> str | None:
+    distinct, count = columns.summary.distinct[position], columns.summary.count[position]
+    if not (distinct > MAX_LEVELS or (distinct > 10 and 2 * distinct > count) or 5 < distinct == count):
+        return None
+    levels = columns.levels[position]
+    if _DATE(levels[0]) and _DATE(levels[-1]):
+        return "a date"
+    if distinct == count and not any(" " in level for level in levels[:20]):
+        return IDENTIFIER
+    return f"free text or codes: {distinct:,} different values in {count:,} cells"

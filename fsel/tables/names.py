@@ -1,0 +1,51 @@
+"""What a column's name says about its role."""
+
+import re
+
+_SUBJECT = "subject|subj|patient|participant|person|individual|user|customer|client|speaker|animal|mouse|donor|molecule"
+_RECORD = "sample|record|row|case|serial|sl|sr|s|obs|observation|passenger|employee|student|account|order|item|id"
+_NUMBER = "id|no|nr|num|number|code|name|key"
+
+
+def _named(pattern: str, name: str) -> bool:
+    """Whether the whole name matches, written as lower-case words: `PassengerId` is "passenger id"."""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name[:200]).replace("#", " no ").lower()
+    return bool(re.fullmatch(pattern, " ".join(re.findall(r"[^\W_]+", words))))
+
+
+def says_subject(name: str) -> bool:
+    """`patient_id`, `subject`: someone who may have several rows."""
+    return _named(rf"(.* )?({_SUBJECT}) ?({_NUMBER})|id ({_SUBJECT})|{_SUBJECT}", name)
+
+
+def says_id(name: str) -> bool:
+    """`id` as a word of its own, so not `acid`, `humidity` or the gene `ID2`."""
+    return _named(rf"(.* )?(id|uuid|guid|identifier)|id [a-z ]+|({_RECORD})( code)? ?({_NUMBER})", name)
+
+
+def says_counter(name: str) -> bool:
+    """A name for row numbers that a measurement may have too: NO is also a gas."""
+    return _named("index|idx|level 0|row|no|nr|num|number|n|obs|case|sample|record|serial|key|rownames?", name)
+
+
+def says_nothing(name: str) -> bool:
+    """What pandas calls a column without a name."""
+    return bool(re.fullmatch(r"Unnamed: \d+(\.\d+)?", name))
+
+
+_TARGET_NAMES = (
+    "diagnosis|survived|churn(ed)?|species|variety|cultivar|quality|response|result|disease|attrition|exited|"
+    "(is )?(fraud|spam)|klasse|classe|clase|classification|y|(.* )?(class|label|target|outcome)|(class|label|target) .*",
+    "class|classes|class (label|name|id)|y",
+    "(target|label|outcome)s?|target (class|variable)",
+)
+_MAYBE_TARGET = re.compile(
+    "diag|surv|churn|spec|vari|cult|qual|res|dise|attr|exit|fraud|spam|[ck]las|label|target|outcome|^y$", re.I
+)
+
+
+def target_rank(name: str) -> int:
+    """3 for a name that only a target has, 2 for `class` and `y`, 1 for one that targets often have, else 0."""
+    if not _MAYBE_TARGET.search(name):  # spares a wide table the slow match
+        return 0
+    return max((rank for rank, pattern in enumerate(_TARGET_NAMES, 1) if _named(pattern, name)), default=0)

@@ -1,0 +1,108 @@
+"""How people write numbers and gaps."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fsel.tables.options import ReadOptions
+
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", *SPREADSHEET_ERRORS)
+NO_NUMBER = r"(?i)none|null|nil|nan|n[./]?a\.?|missing|[-–—.]+|#.*[!?]|#nv|#+|\\n"
+"""These mean a gap among numbers, but may well be a category among words."""
+
+
+def _number(mark: str, other: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
+    return rf"[+-]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?|[+-]?(?i:inf|infinity)"
+
+
+WITH_POINT, WITH_COMMA = _number(".", ","), _number(",", ".")
+_AROUND = (
+    r"^(?P<sign>[+-]?)(?P<before>[$€£¥₹]?) ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?) ?"
+    r"(?P<after>(?:[%‰$€£¥₹°\pL][\pL/²³]{0,11})?)$"
+)
+_LOOKALIKES = str.maketrans("０１２３４５６７８９．，－＋−\u202f\u2009\xa0", "0123456789.,-+-   ")
+_point, _comma = re.compile(WITH_POINT).fullmatch, re.compile(WITH_COMMA).fullmatch
+_measure = re.compile(r"[+-]?[$€£¥₹] ?[\d.,]+|[+-]?[\d.,]+(?: ?[%$€£¥°]| [^\W\d]+)").fullmatch
+_no_number = re.compile(NO_NUMBER).fullmatch
+
+
+def missing_words(options: ReadOptions) -> list[str]:
+    return [word for word in dict.fromkeys(MISSING + options.missing) if word not in options.not_missing]
+
+
+def marks(cell: str) -> str:
+    """The decimal marks under which the cell is a number: ".", ",", both or neither."""
+    return "." * bool(_point(cell)) + "," * bool(_comma(cell))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_point(cell) or _comma(cell) or _measure(cell))
+
+
+def is_gap(cell: str) -> bool:
+    return cell in MISSING or bool(_no_number(cell))
+
+
+def spelt(number: float) -> str:
+    """A number as a name: 2.0 is "2"."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def tidy(words: pa.Array) -> pa.Array:
+    """Without the differences that nobody can see: outer spaces, no-break spaces and decomposed accents."""
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        words = pc.replace_substring(pc.utf8_normalize(words, "NFC"), "\xa0", " ")
+    return pc.utf8_trim_whitespace(words)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Words as numbers under each decimal mark, NaN where they are none."""
+
+    point: np.ndarray
+    comma: np.ndarray
+    unit: np.ndarray
+    """What stood beside the number, as a position in `units`. The first is no unit."""
+    units: list[str]
+    gap: np.ndarray
+
+    @classmethod
+    def of(cls, words: pa.Array) -> "Numbers":
+        gap = _matches(words, NO_NUMBER)
+        if (foreign := pc.invert(pc.string_is_ascii(words))).true_count:
+            plain = [word.translate(_LOOKALIKES) for word in words.filter(foreign).to_pylist()]
+            words = pc.replace_with_mask(words, foreign, pa.array(plain, words.type))
+        point, comma = _parse(words, WITH_POINT, ","), _parse(words, WITH_COMMA, ".")
+        unit, units = np.zeros(len(words), np.int32), {"": 0}
+        rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
+        signed = pc.replace_substring_regex(words.take(rest), r"^\((.*\d.*)\)$", r"-\1")  # an accountant's minus
+        parts = pc.extract_regex(signed, _AROUND)
+        if (found := parts.is_valid()).true_count:
+            rest = rest[found.to_numpy(zero_copy_only=False)]
+            sign, before, number, after = parts.filter(found).flatten()
+            nothing = pa.scalar("", words.type)
+            number = pc.binary_join_element_wise(sign, number, nothing)
+            point[rest], comma[rest] = _parse(number, WITH_POINT, ","), _parse(number, WITH_COMMA, ".")
+            beside = pc.binary_join_element_wise(before, after, nothing).to_pylist()
+            unit[rest] = [units.setdefault(name, len(units)) for name in beside]
+        return cls(point, comma, unit, list(units), gap)
+
+
+def _matches(words: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(words, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def _parse(words: pa.Array, pattern: str, thousands: str) -> np.ndarray:
+    # pandas' own `thousands` drops the mark wherever it stands, which turns 1.5 into 15.
+    numbers = np.full(len(words), np.nan)
+    valid = _matches(words, pattern)
+    digits = words.filter(valid)
+    for mark in (thousands, " ", "'", "’"):
+        digits = pc.replace_substring(digits, mark, "")
+    numbers[valid] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
+    return numbers
