@@ -1,0 +1,199 @@
+"""Vectors of 16 float32 lanes as a numba type. LLVM maps them onto whatever registers the processor has.
+
+Explicit vectors keep sums in registers and compile faster than loops left to the auto-vectoriser.
+Wherever a vector is expected, a number stands for itself in every lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+Vector = Any
+
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(ir.IntType(32), LANES)
+
+
+class _VectorType(types.Type):
+    pass
+
+
+_vector = _VectorType("Vector")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def _lanes(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
+    if numba_type == _vector:
+        return value
+    scalar = context.cast(builder, value, numba_type, types.float32)
+    first = builder.insert_element(_FLOATS(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_lanes(context, builder, *pair) for pair in zip(values, signature.args, strict=True)))
+
+    return generate
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any, **flags: Any) -> Any:
+    shape = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v16f32"), values, **flags)
+
+
+def _define(symbol: Any, emit: Callable[..., Any]) -> None:
+    type_callable(symbol)(lambda _: lambda a, b: _vector if _vector in (a, b) else None)
+    for operands in [(_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType)]:
+        lower_builtin(symbol, *operands)(_lanewise(emit))
+
+
+# "contract" lets a product and a sum fuse into one instruction.
+for _symbol, _opcode in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _prefix in ("", "i"):
+        _define(
+            getattr(operator, _prefix + _symbol),
+            lambda builder, a, b, opcode=_opcode: getattr(builder, opcode)(a, b, flags=["contract"]),
+        )
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """`index` picks a vector: along a flat array, or over all axes but the last, which then has `LANES` items."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    if isinstance(index_type, types.BaseTuple):
+        parts = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+    else:
+        parts = zip([values[1]], [index_type], strict=True)
+    position = None
+    for (part, part_type), length in zip(parts, cgutils.unpack_tuple(builder, array.shape), strict=False):
+        step = context.cast(builder, part, part_type, types.intp)
+        position = step if position is None else builder.add(builder.mul(position, length), step)
+    return builder.gep(builder.bitcast(array.data, _FLOATS.as_pointer()), [position], source_etype=_FLOATS)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4, typ=_FLOATS)
+
+    return (_vector(array, index), generate) if array.dtype == types.float32 and array.layout == "C" else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(_lanes(context, builder, values[2], value), _address(context, builder, signature, values), 4)
+
+    return (types.void(array, index, value), generate) if array.dtype == types.float32 and array.layout == "C" else None
+
+
+@intrinsic
+def splat(_: Any, a: Any) -> Any:
+    return _vector(a), _lanewise(lambda builder, a: a)
+
+
+def _choose(comparison: str) -> Callable[..., Any]:
+    return lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered(comparison, a, b), yes, no)
+
+
+@intrinsic
+def if_less(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    return _vector(a, b, yes, no), _lanewise(_choose("<"))
+
+
+@intrinsic
+def if_equal(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    return _vector(a, b, yes, no), _lanewise(_choose("=="))
+
+
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return _vector(a, b), _lanewise(lambda builder, a, b: _choose("<")(builder, a, b, a, b))
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    return _vector(a, b), _lanewise(lambda builder, a, b: _choose(">")(builder, a, b, a, b))
+
+
+@intrinsic
+def sqrt(_: Any, a: Any) -> Any:
+    return _vector(a), _lanewise(lambda builder, a: _call(builder, "sqrt", _FLOATS, a))
+
+
+@intrinsic
+def any_at_most(_: Any, a: Any, b: Any) -> Any:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(a, b), _lanewise(emit)
+
+
+@intrinsic
+def total(_: Any, a: Any) -> Any:
+    def emit(builder: Any, a: Any) -> Any:
+        return _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), a, fastmath=["reassoc"])
+
+    return types.float32(a), _lanewise(emit)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
+    value = _FLOATS(coefficients[0])
+    for coefficient in coefficients[1:]:
+        value = _call(builder, "fmuladd", _FLOATS, value, x, _FLOATS(coefficient))
+    return value
+
+
+@intrinsic
+def exp(_: Any, a: Any) -> Any:
+    """To 3 parts in 10 million. The argument is clipped to ±40, which keeps slow subnormal numbers away."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        for comparison, limit in ((">", _FLOATS(-40.0)), ("<", _FLOATS(40.0))):
+            x = _choose(comparison)(builder, x, limit, x, limit)
+        power = _call(builder, "rint", _FLOATS, builder.fmul(x, _FLOATS(1.4426950408889634)))
+        rest = _call(builder, "fmuladd", _FLOATS, power, _FLOATS(-0.6931471805599453), x)
+        taylor = _polynomial(builder, rest, [1 / 720, 1 / 120, 1 / 24, 1 / 6, 0.5, 1.0, 1.0])
+        exponent = builder.shl(builder.fptosi(power, _INTS), _INTS(23))
+        return builder.bitcast(builder.add(builder.bitcast(taylor, _INTS), exponent), _FLOATS)
+
+    return _vector(a), _lanewise(emit)
+
+
+@intrinsic
+def log(_: Any, a: Any) -> Any:
+    """Of positive numbers: the exponent's bits, plus the series of 2 artanh for a mantissa around 1."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        bits = builder.bitcast(x, _INTS)
+        power = builder.ashr(builder.sub(bits, _INTS(0x3F3504F3)), _INTS(23))  # the bits of √½
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, _INTS(23))), _FLOATS)
+        ratio = builder.fdiv(builder.fsub(mantissa, _FLOATS(1.0)), builder.fadd(mantissa, _FLOATS(1.0)))
+        series = builder.fmul(ratio, _polynomial(builder, builder.fmul(ratio, ratio), [2 / 7, 2 / 5, 2 / 3, 2.0]))
+        return _call(builder, "fmuladd", _FLOATS, builder.sitofp(power, _FLOATS), _FLOATS(0.6931471805599453), series)
+
+    return _vector(a), _lanewise(emit)
+
+
+@intrinsic
+def take_ticket(_: Any, counter: Any) -> Any:
+    """Add one to `counter[0]` atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(counter)(context, builder, values[0])
+        return builder.atomic_rmw("add", array.data, ir.IntType(64)(1), "monotonic")
+
+    return types.int64(counter), generate

@@ -1,0 +1,123 @@
+"""What a run found, as plain data."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from fsel.errors import FselError
+from fsel.runs.config import RunConfig
+from fsel.runs.history import History
+from fsel.tables.dataset import Dataset
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+FIELDS = ("size", "features", "search_score", "test_score", "test_low", "test_high")
+
+
+@dataclass(frozen=True)
+class Subset(Mapping[str, Any]):
+    """A subset and its scores. It reads as a row too: `subset["size"]`, `dict(subset)`."""
+
+    size: int
+    features: list[str]
+    search_score: float
+    """Optimistic, since the search chose by it."""
+    test_score: float = math.nan
+    test_low: float = math.nan
+    test_high: float = math.nan
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """The cost, and any objective besides size and error, in its natural sign."""
+    id: int = field(default=-1, repr=False)
+    """In `history.archive`."""
+    on_front: bool = field(default=False, repr=False)
+    confusion: tuple[tuple[int, ...], ...] = field(default=(), repr=False)
+    """Of the test rows: true classes by predicted classes."""
+    outer_features: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
+    """What each outer search of nested validation chose in this one's place."""
+
+    def __getitem__(self, key: str) -> Any:
+        return getattr(self, key) if key in FIELDS else self.measures[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*FIELDS, *self.measures))
+
+    def __len__(self) -> int:
+        return len(FIELDS) + len(self.measures)
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: None if isinstance(value, float) and math.isnan(value) else value for key, value in self.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    data: Dataset
+    config: RunConfig
+    metric: str
+    """What the scores are: a metric's name, or `silhouette` without a target. Only `log-loss` is better low."""
+    validation: str
+    """`holdout`, `nested` or `none`."""
+    history: History
+    subsets: tuple[Subset, ...]
+    """The front and the best subset of each size, by size."""
+    recommended: Subset
+    all_features: Subset | None
+    chance: float
+    """The score of the best guess that uses no feature. For accuracy, the share of the majority class."""
+    search_rows: int
+    seconds: float
+    warnings: list[str]
+    stopped: bool = False
+
+    @property
+    def evaluations(self) -> int:
+        """Different subsets that the main search scored."""
+        return len(self.history.archive)
+
+    @cached_property
+    def front(self) -> pd.DataFrame:
+        """The subsets that no other beats in every objective."""
+        return pd.DataFrame([dict(subset) for subset in self.subsets if subset.on_front])
+
+    @cached_property
+    def by_size(self) -> pd.DataFrame:
+        """The best subset of each size, on the front or not."""
+        best = set(self.history.best_of_each_size().tolist())
+        return pd.DataFrame([dict(subset) for subset in self.subsets if subset.id in best])
+
+    def choose(self, *, at_most: int | None = None, within: float = 0.0) -> Subset:
+        """The cheapest subset of `at_most` so many features whose search score is `within` this of their best."""
+        allowed = [subset for subset in self.subsets if at_most is None or subset.size <= at_most]
+        if not allowed:
+            raise FselError(f"The smallest subset found has {self.subsets[0].size} features. Allow as many.", "at_most")
+        if within < 0:
+            raise FselError("within must be at least 0.", "within")
+        sign = -1 if self.metric == "log-loss" else 1
+        enough = max(sign * subset.search_score for subset in allowed) - within - 1e-12
+        price = "cost" if "cost" in self.history.objectives else "size"
+        good = [subset for subset in allowed if sign * subset.search_score >= enough]
+        return min(good, key=lambda subset: (subset[price], -sign * subset.search_score))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "metric": self.metric,
+            "validation": self.validation,
+            "front": [subset.to_json() for subset in self.subsets if subset.on_front],
+            "recommended": self.recommended.to_json(),
+            "warnings": self.warnings,
+        }
+
+    def plot(self) -> "Figure":
+        """The front with its test scores, as a Plotly figure."""
+        from fsel.report.figures import front_figure
+
+        return front_figure(self)
+
+    def __repr__(self) -> str:
+        return f"Result({self.data.name!r}, {self.evaluations:,} evaluations, recommended={self.recommended})"

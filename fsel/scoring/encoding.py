@@ -1,0 +1,92 @@
+"""Imputing, encoding and scaling, fitted on the search rows alone."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from fsel.kernels.simd import LANES
+from fsel.tables.dataset import Dataset
+
+MOST_LEVELS = 100  # of one feature; rarer ones are all zeros
+CELLS = 250_000  # converted at a time, to keep float64 copies small
+LARGEST = 1e15  # squares of encoded values must fit in float32
+
+Invariance = Literal["none", "shift", "affine"]
+
+
+class Encoder:
+    """A missing number becomes the median, and a missing category is a level. One-hot columns are not scaled.
+
+    float32 loses a small spread around a large value. So columns are also centred for a model that a shift does not
+    change, and standardised for one that can undo this through `stretch`.
+    """
+
+    def __init__(self, data: Dataset, rows: np.ndarray, scale: str, encoding: str, invariance: Invariance) -> None:
+        self._values = data.values
+        widths = np.ones(len(data.features), int)
+        one_hot: dict[int, np.ndarray] = {}
+        self._ordinal: dict[int, np.ndarray] = {}
+        for feature in data.positions(data.categories):
+            levels, counts = np.unique(np.nan_to_num(data.values[rows, feature], nan=-1), return_counts=True)
+            if encoding == "one-hot":
+                one_hot[feature] = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+                widths[feature] = len(one_hot[feature])
+            elif levels[-1] >= 0:
+                self._ordinal[feature] = levels[levels >= 0]
+        self.blocks = np.concatenate([[0], widths, [0]]).cumsum()  # the last, empty block pads subsets
+        self.feature_of = np.repeat(np.arange(len(widths)), widths)
+        self.width = len(self.feature_of)
+        self._level = np.full(self.width, np.nan)
+        for feature, levels in one_hot.items():
+            self._level[self.blocks[feature] : self.blocks[feature + 1]] = levels
+
+        self._fill, mean, deviation, low, high = np.zeros((5, self.width))
+        for columns, raw in self._raw(rows, np.arange(self.width)):
+            gaps, ordered = np.isnan(raw), np.sort(raw, axis=1)  # sorting is several times faster than nanmedian
+            known = len(rows) - gaps.sum(axis=1, keepdims=True)
+            middle = np.take_along_axis(ordered, np.hstack([(known - 1) // 2, known // 2]), axis=1)
+            self._fill[columns] = np.nan_to_num(middle.mean(axis=1))
+            np.copyto(raw, self._fill[columns, None], where=gaps)
+            low[columns], high[columns], mean[columns] = raw.min(axis=1), raw.max(axis=1), raw.mean(axis=1)
+            reach = np.maximum(high[columns] - low[columns], 1e-300)  # squares of raw values may overflow
+            deviation[columns] = ((raw - mean[columns, None]) / reach[:, None]).std(axis=1) * reach
+        varies = high > low
+        mean, spread = np.where(varies, mean, low), np.where(varies, deviation, 1)
+        shift, unit = {"standard": (mean, spread), "minmax": (low, np.where(varies, high - low, 1)), "none": (0, 1)}[
+            scale
+        ]
+        numeric = np.isnan(self._level)
+        self._shift, self._unit = np.where(numeric, shift, 0.0), np.where(numeric, unit, 1.0)
+        self.means = (mean - self._shift) / self._unit
+        """Of each column as the settings scale it."""
+        self.stretch = np.clip(spread / self._unit, 1e-9, 1e9)
+        self.variances = np.where(varies, self.stretch**2, 0)
+        if invariance == "affine":
+            self._shift, self._unit = mean, spread
+        elif invariance == "shift" and scale == "none":
+            self._shift = np.where(numeric, low, 0)
+
+    def _raw(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        step = max(CELLS // len(rows), 1)
+        for start in range(0, len(columns), step):
+            part = columns[start : start + step]
+            features, level = self.feature_of[part], self._level[part]
+            raw = self._values.T[np.ix_(features, rows)].astype(float, copy=False)
+            if (hot := ~np.isnan(level)).any():
+                raw[hot] = np.nan_to_num(raw[hot], nan=-1) == level[hot, None]
+            for at, feature in enumerate(features.tolist() if self._ordinal else []):
+                if (seen := self._ordinal.get(feature)) is not None:
+                    raw[at] = np.where(np.isnan(raw[at]), np.nan, np.interp(raw[at], seen, np.arange(len(seen))))
+            yield part, raw
+
+    def encode(self, rows: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
+        """Columns × rows, padded to whole tiles. With `features`, the other columns are left zero."""
+        x = np.zeros((self.width, -(-len(rows) // LANES) * LANES), np.float32)
+        wanted = np.arange(self.width) if features is None else np.flatnonzero(np.isin(self.feature_of, features))
+        for columns, raw in self._raw(rows, wanted):
+            np.copyto(raw, self._fill[columns, None], where=np.isnan(raw))
+            raw -= self._shift[columns, None]
+            raw /= self._unit[columns, None]
+            x[columns, : len(rows)] = raw.clip(-LARGEST, LARGEST, out=raw)
+        return x

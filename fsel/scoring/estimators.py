@@ -1,0 +1,122 @@
+"""Scoring with scikit-learn classifiers, behind the interface of the compiled ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+from threadpoolctl import ThreadpoolController
+
+from fsel.errors import FselError
+from fsel.kernels.batch import next_job
+from fsel.kernels.points import Rows
+from fsel.scoring.classifiers import Classifier
+from fsel.scoring.encoding import Encoder
+from fsel.scoring.metrics import tally_rows
+from fsel.scoring.pool import CALLED_OFF
+from fsel.settings import setting, whole
+
+
+@dataclass(frozen=True)
+class _Library(Classifier):
+    gives_probabilities = True
+    max_rows = 5_000
+
+    def estimator(self) -> Any:
+        raise NotImplementedError
+
+    def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
+        estimator = clone(self.estimator())
+        parameters = estimator.get_params()
+        unseeded = [name for name in parameters if name.endswith("random_state") and parameters[name] is None]
+        return _score, (estimator.set_params(**dict.fromkeys(unseeded, seed)), ThreadpoolController())
+
+
+@dataclass(frozen=True)
+class RandomForest(_Library):
+    trees: int = setting(50, "Trees in the forest.", low=1, high=5000)
+    depth: int | None = setting(None, "The greatest depth of a tree. Unlimited by default.", whole, low=1)
+
+    def estimator(self) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(self.trees, max_depth=self.depth)
+
+
+@dataclass(frozen=True)
+class GradientBoosting(_Library):
+    rounds: int = setting(50, "Boosting rounds.", low=1, high=5000)
+    rate: float = setting(0.1, "The learning rate.", low=1e-4, high=1)
+    leaf: int = setting(5, "The fewest rows in a leaf.", low=1)
+
+    def estimator(self) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        return HistGradientBoostingClassifier(
+            max_iter=self.rounds, learning_rate=self.rate, min_samples_leaf=self.leaf, early_stopping=False
+        )
+
+
+def wrap(model: Any) -> Classifier:
+    """A user's own classifier or pipeline."""
+    if not hasattr(model, "__sklearn_tags__") or not is_classifier(model):
+        raise FselError(f"{type(model).__name__} is not a scikit-learn classifier. Pass one, or a name.", "classifier")
+
+    class Own(_Library):
+        gives_probabilities = hasattr(model, "predict_proba")
+
+        def estimator(self) -> Any:
+            return model
+
+    return Own()
+
+
+def _weight_argument(model: Any) -> str | None:
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return (inner := _weight_argument(last)) and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
+
+
+def _decide(model: Any, x: np.ndarray, y: np.ndarray, weight: np.ndarray, test: np.ndarray, classes: int) -> np.ndarray:
+    decisions = np.full((len(test), classes), -1e4, np.float32)
+    if len(present := np.unique(y)) == 1:
+        decisions[:, present] = 0
+        return decisions
+    argument = _weight_argument(model) if (weight != 1).any() else None
+    try:
+        model = clone(model).fit(x, y, **({argument: weight} if argument else {}))
+        if hasattr(model, "predict_proba"):
+            decisions[:, present] = np.log(np.maximum(model.predict_proba(test), 1e-16))
+            return decisions
+        margins = model.decision_function(test) if hasattr(model, "decision_function") else np.zeros(len(test))
+        decisions[:, present] = np.outer(margins, present == present[-1]) if margins.ndim == 1 else margins
+        predicted = np.arange(len(test)), model.predict(test)
+    except ValueError as error:
+        cause = " ".join(str(error).split())
+        raise FselError(f"The classifier failed on a subset: {cause} Change its parameters.", "classifier") from error
+    decisions[predicted] = np.where(decisions.argmax(axis=1) == predicted[1], 0, 1) + decisions.max(axis=1)
+    return decisions
+
+
+def _score(
+    rows: Rows, parameters: Any, subsets: np.ndarray, tickets: np.ndarray, tallies: np.ndarray, kept: np.ndarray
+) -> None:
+    model, libraries = parameters
+    y, fold, weight = rows.label[: rows.n].astype(int), rows.fold[: rows.n], rows.weight[: rows.n]
+    while (job := next_job(tickets)) < len(subsets):
+        columns = np.concatenate([np.arange(rows.blocks[j], rows.blocks[j + 1]) for j in subsets[job]])
+        x, parts = rows.x[columns, : rows.n].T.astype(float), []
+        for held in range(rows.folds):
+            if tickets[0] >= CALLED_OFF:
+                return
+            train = fold != held
+            with libraries.limit(limits=1, user_api="openmp"):
+                parts.append(_decide(model, x[train], y[train], weight[train], x[~train], rows.classes))
+        decisions = np.concatenate(parts)
+        tallies[job] += tally_rows(decisions, y[: len(decisions)], rows.scored[: len(decisions)])
+        if kept.shape[1]:
+            kept[job] = decisions

@@ -1,0 +1,65 @@
+"""Scores of single features that need no classifier."""
+
+import numpy as np
+
+from fsel.scoring.encoding import CELLS, Encoder
+from fsel.tables.dataset import Dataset
+
+BINS = 10
+NEIGHBOURS = 5
+GRAPH_ROWS = 5_000
+
+
+def _bins(values: np.ndarray) -> np.ndarray:
+    """Quantile bins of features × rows. Equal values share a bin, and missing ones have their own."""
+    ordered, known = np.sort(values, axis=1), (~np.isnan(values)).sum(axis=1, keepdims=True)
+    edges = np.take_along_axis(ordered, np.maximum(known - 1, 0) * np.arange(1, BINS) // BINS, axis=1)
+    bins = np.isnan(values) * np.uint8(BINS)
+    for edge in edges.T:
+        bins += values > edge[:, None]
+    return bins
+
+
+def _information(bins: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    features, levels, classes = len(bins), int(bins.max()) + 1, labels.max() + 1
+    cells = (np.arange(features)[:, None] * levels + bins) * classes + labels
+    joint = np.bincount(cells.ravel(), minlength=features * levels * classes).reshape(features, levels, classes)
+    n_log_n = np.arange(len(labels) + 1) * np.log2(np.arange(len(labels) + 1).clip(1))
+    shared = n_log_n[joint].sum(axis=(1, 2)) - n_log_n[joint.sum(axis=2)].sum(axis=1)
+    return ((shared - n_log_n[np.bincount(labels)].sum() + n_log_n[-1]) / len(labels)).round(12).clip(0)
+
+
+def information_gain(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Each feature's mutual information with the class, in bits."""
+    labels, step = data.labels[rows], max(CELLS // len(rows), 1)
+    gains = np.concatenate(
+        [
+            _information(_bins(data.values[rows, j : j + step].T.copy()), labels)
+            for j in range(0, len(data.features), step)
+        ]
+    )
+    for feature in data.positions(data.categories):
+        codes = np.nan_to_num(data.values[rows, feature], nan=-1).astype(int) + 1
+        gains[feature] = _information(codes[None], labels)[0]
+    return gains
+
+
+def laplacian_scores(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """How much each feature varies between neighbouring rows (He, Cai and Niyogi, 2005). Lower is better.
+
+    The graph joins each row to its nearest in all standardised columns. A constant feature gets the worst score, 2.
+    """
+    from sklearn.neighbors import kneighbors_graph
+
+    rows = rows[:: -(-len(rows) // GRAPH_ROWS)]
+    encoder = Encoder(data, rows, "standard", "one-hot", "none")
+    x = encoder.encode(rows)[:, : len(rows)].T.astype(float)
+    graph = kneighbors_graph(x, min(NEIGHBOURS, len(rows) - 1), mode="distance")
+    graph.data = graph.data**2 + 1e-12  # an edge of length zero is still an edge
+    graph = graph.maximum(graph.T)
+    graph.data = np.exp(-graph.data / graph.data.mean())
+    degree = np.asarray(graph.sum(axis=1)).ravel()
+    x -= degree @ x / degree.sum()
+    spread = np.add.reduceat(np.einsum("i,ij,ij->j", degree, x, x), encoder.blocks[:-2])
+    shared = np.add.reduceat(np.einsum("ij,ij->j", graph @ x, x), encoder.blocks[:-2])
+    return np.where(spread > 1e-9, 1 - shared / np.maximum(spread, 1e-9), 2.0)

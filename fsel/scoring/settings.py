@@ -1,0 +1,117 @@
+"""The settings that decide a subset's score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fsel.errors import FselError
+from fsel.settings import Component, Declared, names, number, setting, split_spec, whole
+
+_HOME = "fsel.scoring.classifiers"
+CLASSIFIERS = {
+    "logistic": Component(f"{_HOME}:Logistic", "Logistic regression", "Linear and fastest. A good first choice."),
+    "linear-svm": Component(f"{_HOME}:LinearSvm", "Linear SVM", "A linear boundary with the widest margin."),
+    "rbf-svm": Component(f"{_HOME}:RbfSvm", "RBF SVM", "Smooth curved boundaries. Slow on long tables."),
+    "poly-svm": Component(f"{_HOME}:PolySvm", "Polynomial SVM", "Sees products of features. Slow on long tables."),
+    "elm": Component(f"{_HOME}:Elm", "Extreme learning machine", "A small, fast network with random hidden units."),
+    "knn": Component(f"{_HOME}:Knn", "Nearest neighbours", "Finds features that only matter together."),
+    "random-forest": Component("fsel.scoring.estimators:RandomForest", "Random forest", "Many trees. Far slower."),
+    "gradient-boosting": Component(
+        "fsel.scoring.estimators:GradientBoosting", "Gradient boosting", "Often the most accurate. Far slower."
+    ),
+}
+METRICS = {
+    "accuracy": "Accuracy",
+    "balanced-accuracy": "Balanced accuracy",
+    "f1-macro": "Macro F1",
+    "mcc": "Matthews correlation",
+    "roc-auc": "ROC AUC",
+    "log-loss": "Log-loss",
+}
+OBJECTIVES = {
+    "size": "Number of features",
+    "error": "Error",
+    "cost": "Cost",
+    "mutual-information": "Mutual information",
+    "laplacian": "Laplacian score",
+    "compactness": "Distance within clusters",
+    "separation": "Distance between clusters",
+    "silhouette": "Silhouette",
+}
+MAXIMISED = ("mutual-information", "separation", "silhouette")  # the search holds their negatives
+CLUSTERING = ("compactness", "separation", "silhouette")
+
+
+@dataclass(frozen=True)
+class Samples(Declared):
+    """Repeated stratified samples, as in `samples:train=600,test=200`."""
+
+    train: float = setting(0.3, "Rows of a training sample, or below 1 their share.", low=0.001)
+    test: float = setting(0.15, "Rows of a test sample, or below 1 their share.", low=0.001)
+    trainings: int = setting(10, "Training samples.", low=1, high=100)
+    tests: int = setting(10, "Test samples for each training sample.", low=1, high=100)
+
+
+def classifier_spec(value: Any) -> Any:
+    """a classifier's name, or a scikit-learn classifier"""
+    if isinstance(value, str) or (hasattr(value, "fit") and not isinstance(value, type)):
+        return value
+    raise ValueError
+
+
+def folds_spec(value: Any) -> Any:
+    """a count of at least 2, loo, samples:train=N,test=N, a scikit-learn splitter, or pairs of row positions"""
+    if isinstance(value, str) and value.startswith("samples"):
+        Samples.of(split_spec(value)[1])
+        return value
+    if isinstance(value, str) and value.lower() == "loo":
+        return "loo"
+    if not isinstance(value, str) and hasattr(value, "split"):
+        return value
+    if not isinstance(value, str) and hasattr(value, "__iter__"):
+        return tuple((train, test) for train, test in value)
+    if whole(value) < 2:
+        raise ValueError
+    return whole(value)
+
+
+def prices(value: Any) -> dict[str, float]:
+    """a cost for each feature, as in age=1,bmi=2.5"""
+    pairs = (pair.rsplit("=", 1) for pair in names(value)) if isinstance(value, str) else dict(value).items()
+    costs = {str(name).strip() if isinstance(value, str) else str(name): number(cost) for name, cost in pairs}
+    for name, cost in costs.items():
+        if cost < 0:
+            raise FselError(f"The cost of {name!r} is negative. Give a cost of 0 or more.")
+    return costs
+
+
+def groups_spec(value: Any) -> Any:
+    """a column's name, or a value for each row"""
+    return value if isinstance(value, str) else tuple(str(group) for group in value)
+
+
+@dataclass(frozen=True)
+class ScoringSettings(Declared):
+    classifier: Any = setting("logistic", "The model that scores a subset.", classifier_spec, choices=CLASSIFIERS)
+    metric: str = setting(
+        "auto",
+        "The score. auto is accuracy, or balanced accuracy when one class has over four times the rows of another.",
+        choices=("auto", *METRICS),
+    )
+    class_weight: str = setting(
+        "auto",
+        "balanced fits as if the classes were equally large. auto does so when the metric is balanced accuracy.",
+        choices=("auto", "balanced", "none"),
+    )
+    cv: Any = setting(5, "Folds behind the search score: a count, loo, or samples:train=N,test=N.", folds_spec)
+    scale: str = setting("standard", "How numeric columns are scaled.", choices=("standard", "minmax", "none"))
+    encoding: str = setting("one-hot", "How categories become numbers.", choices=("one-hot", "ordinal"))
+    groups: Any = setting(
+        None, "The column, such as a patient, whose rows stay on one side of every split; or none.", groups_spec
+    )
+    costs: Mapping[str, float] | None = setting(
+        None, "What each feature costs, as in age=1,bmi=2.5. A feature that is not named costs 1.", prices
+    )
+    clusters: int | None = setting(None, "The number of k-means clusters, for a table with no target.", whole, low=2)
+    seed: int = setting(0, "The same seed gives the same result.", low=0, high=2**32 - 1)
+    threads: int | None = setting(None, "Threads that score subsets. All cores by default.", whole, low=1, high=256)

@@ -1,0 +1,130 @@
+"""Which rows train and which are predicted. Every split is stratified, and keeps a group's rows together."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fsel.errors import FselError, unknown
+from fsel.scoring.settings import Samples
+from fsel.settings import split_spec
+from fsel.tables.dataset import Dataset
+
+
+class Round(NamedTuple):
+    """Rows in the order of their folds. Those with `fold == folds` only train."""
+
+    rows: np.ndarray
+    fold: np.ndarray
+    folds: int
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.rows[self.fold < self.folds]
+
+
+def holdout_round(train: np.ndarray, test: np.ndarray) -> Round:
+    return Round(np.concatenate([test, train]), np.repeat([0, 1], [len(test), len(train)]), 1)
+
+
+def group_codes(data: Dataset, groups: Any) -> np.ndarray | None:
+    """A number for each row's group. A row without one is a group of its own."""
+    if groups is None:
+        groups = data.groups
+    if isinstance(groups, str):
+        if groups in data.table.columns:
+            groups = data.table[groups]
+        elif groups == "none":
+            return None
+        else:
+            raise unknown("column", groups, map(str, data.table.columns), "groups")
+    if groups is None:
+        return None
+    if len(groups) != data.rows:
+        raise FselError(f"groups has {len(groups):,} values for {data.rows:,} rows. Give one for each row.", "groups")
+    codes = pd.factorize(pd.Series(groups).replace("", None))[0]
+    return np.where(codes < 0, data.rows + np.arange(data.rows), codes)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    labels: np.ndarray
+    groups: np.ndarray | None
+    rng: np.random.Generator
+
+    def _queue(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Line up the groups, or else the rows: by class, then size, then at random.
+
+        Returns the place of each row, and the class of each place.
+        """
+        labels = self.labels[rows]
+        if self.groups is None:
+            unit_of, sizes = np.arange(len(rows)), np.ones(len(rows), int)
+        else:
+            _, unit_of, sizes = np.unique(self.groups[rows], return_inverse=True, return_counts=True)
+            counts = np.zeros((len(sizes), labels.max() + 1))
+            np.add.at(counts, (unit_of, labels), 1)
+            labels = (counts / np.maximum(counts.sum(axis=0), 1)).argmax(axis=1)
+        shuffled = self.rng.permutation(len(sizes))
+        order = shuffled[np.lexsort((-sizes[shuffled], labels[shuffled]))]
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        return place[unit_of], labels[order]
+
+    def folds(self, rows: np.ndarray, count: int | None) -> Round:
+        """`count` folds, or one for each row or group."""
+        place, classes = self._queue(rows)
+        if len(classes) < 2:
+            raise FselError("Too few rows or groups to make two folds. Add data, or name other groups.", "groups")
+        count = min(count or len(classes), len(classes))
+        shuffled = self.rng.permutation(len(rows))
+        order = shuffled[np.argsort(place[shuffled] % count, kind="stable")]
+        return Round(rows[order], place[order] % count, count)
+
+    def take(self, rows: np.ndarray, share: float, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """About this share of each class, but `least` rows or groups of it if there are so many; and the rest."""
+        place, classes = self._queue(rows)
+        sizes = np.bincount(classes)
+        quotas = np.diff(np.round(sizes.cumsum() * share), prepend=0).clip(np.minimum(least, sizes), sizes)
+        steps = (np.arange(len(classes)) - (sizes.cumsum() - sizes)[classes]) * quotas[classes] + sizes[classes] // 2
+        taken = ((steps + quotas[classes]) // sizes[classes] > steps // sizes[classes])[place]
+        return rows[taken], rows[~taken]
+
+    def rounds(self, rows: np.ndarray, cv: Any, values: np.ndarray) -> list[Round]:
+        if isinstance(cv, int) or cv == "loo":
+            return [self.folds(rows, None if cv == "loo" else cv)]
+        if isinstance(cv, str):
+            return self._sampled(rows, Samples.of(split_spec(cv)[1]))
+        # Users' positions count all rows of the table. Rows outside the search drop out of their splits.
+        searched = np.zeros(len(self.labels), bool)
+        searched[rows] = True
+        try:
+            pairs = (
+                cv.split(values, self.labels, *([] if self.groups is None else [self.groups]))
+                if hasattr(cv, "split")
+                else cv
+            )
+            everything = np.arange(len(searched))
+            parts = [[(part := everything[np.asarray(side)])[searched[part]] for side in pair] for pair in pairs]
+        except (ValueError, IndexError) as error:
+            raise FselError(f"cv cannot split this table: {error}", "cv") from error
+        parts = [(train, test) for train, test in parts if len(train) and len(test)]
+        if not parts:
+            raise FselError("cv gave no split with both training and test rows. Give at least one.", "cv")
+        tested = np.concatenate([test for _, test in parts])
+        whole = np.unique(tested)
+        if len(whole) == len(tested) and all(np.array_equal(np.sort(np.concatenate(pair)), whole) for pair in parts):
+            return [Round(tested, np.repeat(np.arange(len(parts)), [len(test) for _, test in parts]), len(parts))]
+        return [holdout_round(train, test) for train, test in parts]
+
+    def _sampled(self, rows: np.ndarray, plan: Samples) -> list[Round]:
+        train_rows, test_rows = (n * len(rows) if n < 1 else n for n in (plan.train, plan.test))
+        rounds = []
+        for _ in range(plan.trainings):
+            train, rest = self.take(rows, train_rows / len(rows))
+            if train_rows + test_rows > len(rows) + 0.5 or not len(rest):
+                raise FselError(f"cv asks for more than the {len(rows):,} search rows. Take smaller samples.", "cv")
+            tests = [self.take(rest, test_rows / len(rest))[0] for _ in range(plan.tests)]
+            rounds.append(holdout_round(train, np.concatenate(tests)))
+        return rounds

@@ -1,0 +1,173 @@
+"""What a searcher sees: features to choose from, costs to minimise, and nothing of classifiers or screens."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from fsel.kernels.masks import fit_sizes, list_features
+from fsel.scoring.evaluator import Evaluator
+from fsel.settings import Declared
+
+
+@dataclass(frozen=True, slots=True)
+class Population:
+    """A row per individual. Index it like an array, and join two with `+`."""
+
+    masks: np.ndarray
+    costs: np.ndarray
+    ids: np.ndarray
+    """In the archive: equal subsets have equal ids."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.masks[rows], self.costs[rows], self.ids[rows])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            np.concatenate([self.masks, other.masks]),
+            np.concatenate([self.costs, other.costs]),
+            np.concatenate([self.ids, other.ids]),
+        )
+
+    def distinct(self) -> Self:
+        return self[np.unique(self.ids, return_index=True)[1]]
+
+
+@dataclass(eq=False)
+class Problem:
+    """Features are numbered 0 … `n_features` − 1, and sizes count only those.
+
+    The user's excluded features are not among them. Nor are the included ones, which join each subset when scored.
+    """
+
+    evaluator: Evaluator
+    objectives: tuple[str, ...]
+    free: np.ndarray
+    """The table's position of each feature."""
+    included: np.ndarray
+    min_size: int
+    max_size: int
+    """Equal to `min_size` for a fixed-size searcher."""
+    population: int
+    generations: int
+    """As planned, for schedules. The engine decides when the search ends."""
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.n_features = len(self.free)
+        self._columns = np.array([self.evaluator.archive.columns.index(name) for name in self.objectives])
+        total = len(self.evaluator.data.features)
+        self._constrained = self.n_features < total
+        self._position = np.append(self.free, total).astype(np.int32)
+        self._number = np.full(total + 1, self.n_features, np.int32)
+        self._number[self.free] = np.arange(self.n_features)
+
+    def evaluate(self, masks: np.ndarray) -> Population:
+        """Score a batch. A mask of a forbidden size first gains or loses random features, so use the masks returned."""
+        masks = np.array(masks, bool, order="C")
+        largest = fit_sizes(masks, self.min_size, self.max_size, self.rng.bit_generator.random_raw() >> 1)
+        subsets = np.full((len(masks), max(largest, 1)), self.n_features, np.int32)
+        list_features(masks, subsets)
+        ids = self.evaluator.evaluate(self._in_table(subsets) if self._constrained else subsets)
+        return Population(masks, self.costs(ids), ids)
+
+    def evaluate_subsets(self, subsets: np.ndarray) -> np.ndarray:
+        """The ids of rows of distinct feature numbers, padded with `n_features`. Any size but empty is scored."""
+        return self.evaluator.evaluate(self._in_table(subsets))
+
+    def unseen(self, subsets: np.ndarray) -> np.ndarray:
+        """The rows of `subsets` that would count as evaluations."""
+        return self.evaluator.unseen(self._in_table(subsets))
+
+    def _in_table(self, subsets: np.ndarray) -> np.ndarray:
+        positions = self._position[subsets]
+        if len(self.included):
+            positions = np.hstack([positions, np.tile(self.included, (len(subsets), 1))], dtype=np.int32)
+        positions.sort(axis=1)
+        return np.ascontiguousarray(positions)
+
+    def subsets(self, ids: np.ndarray) -> np.ndarray:
+        """The inverse of `evaluate_subsets`."""
+        return np.sort(self._number[self.evaluator.archive.subsets(ids, len(self._number) - 1)], axis=1)
+
+    def members(self, ids: np.ndarray) -> Population:
+        masks = np.zeros((len(ids), self.n_features + 1), bool)
+        masks[np.arange(len(ids))[:, None], self.subsets(ids)] = True
+        return Population(masks[:, :-1], self.costs(ids), ids)
+
+    def costs(self, ids: np.ndarray) -> np.ndarray:
+        """A column for each objective, all minimised."""
+        return self.evaluator.archive.measures.take(ids, axis=0).take(self._columns, axis=1)
+
+    def errors(self, ids: np.ndarray) -> np.ndarray:
+        """The one cost that says how good a subset is: the error, if that is an objective."""
+        return self.evaluator.archive[quality(self.objectives)][ids]
+
+    def losses(self, ids: np.ndarray) -> np.ndarray:
+        """A smooth companion of `errors`, to break its ties."""
+        return self.evaluator.archive["loss"][ids] if "error" in self.objectives else self.errors(ids)
+
+    @property
+    def evaluations(self) -> int:
+        return len(self.evaluator.archive)
+
+    @cached_property
+    def relevance(self) -> np.ndarray:
+        """Of each feature alone: its information gain or, without a target, minus its Laplacian score."""
+        evaluator = self.evaluator
+        return (evaluator.information_gain if evaluator.classification else -evaluator.laplacian_scores)[self.free]
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """The ideal and the worst value of each objective."""
+        evaluator, known = self.evaluator, {"error": (0.0, 1.0), "laplacian": (0.0, 2.0), "silhouette": (-1.0, 0.0)}
+        known |= {"size": (0, len(evaluator.data.features)), "cost": (0, evaluator.feature_costs.sum() or 1)}
+        if evaluator.classification:
+            known["mutual-information"] = (-np.log2(len(evaluator.data.classes)), 0)
+            if evaluator.classification.metric.name == "log-loss":
+                known["error"] = (0, 2 * np.log(len(evaluator.data.classes)))
+        if evaluator.clustering:
+            spread = np.sqrt(evaluator.clustering.encoder.variances.max()) or 1
+            known |= {"compactness": (0, spread), "separation": (-4 * spread, 0)}
+        return np.array([known[name] for name in self.objectives], float).T
+
+    def normalised(self, costs: np.ndarray) -> np.ndarray:
+        """Costs from 0, the ideal, to about 1. A size becomes its share of all features."""
+        return (costs - self.bounds[0]) / (self.bounds[1] - self.bounds[0])
+
+
+def quality(objectives: Sequence[str]) -> str:
+    """The objective that says how good a subset is, as against how dear."""
+    return next(
+        name
+        for name in ("error", "silhouette", "mutual-information", "laplacian", "compactness", "separation")
+        if name in objectives
+    )
+
+
+@dataclass(frozen=True)
+class Searcher(Declared):
+    """A frozen dataclass of parameters, each declared with `setting`."""
+
+    population: ClassVar[int] = 50
+    generations: ClassVar[int | None] = 100
+    """The defaults of these settings. `None` is for a searcher that ends by itself."""
+    fixed_size: ClassVar[bool] = False
+    needs_start: ClassVar[bool] = True
+    """If not, no initializer runs and `start` is empty."""
+
+    def check(self, problem: Problem) -> None:
+        """Raise `FselError` for a problem that makes no sense for this searcher."""
+
+    def planned_evaluations(self, problem: Problem) -> int | None:
+        """About how many it will spend, for the progress of a searcher that ends by itself."""
+        return None
+
+    def search(self, problem: Problem, start: Population, rng: np.random.Generator) -> Iterator[Population]:
+        """Yield the population once a generation, for as long as the engine asks."""
+        raise NotImplementedError
