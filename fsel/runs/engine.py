@@ -18,6 +18,7 @@ from fsel.runs.result import Result, Subset
 from fsel.runs.search import Search
 from fsel.runs.validation import Nested, caveats, hold_out
 from fsel.scoring.archive import Archive
+from fsel.scoring.evaluator import Evaluator
 from fsel.scoring.pool import Spent
 from fsel.scoring.settings import MAXIMISED
 from fsel.tables.dataset import Dataset
@@ -56,6 +57,18 @@ def run(data: Dataset, **settings: Any) -> Result:
     if not isinstance(data, Dataset):
         raise FselError("run needs a loaded table. Pass fsel.load(table, target=...).")
     return Run(data, RunConfig.of(settings)).execute()
+
+
+def as_subset(evaluator: Evaluator, positions: np.ndarray, measures: np.ndarray) -> Subset:
+    """A row of the evaluator's measures, by name and in their natural signs."""
+    named, judge = dict(zip(evaluator.archive.columns, measures.tolist(), strict=True)), evaluator.classification
+    score = judge.metric.error(named["error"]) if judge else -named["silhouette"]
+    others = {
+        name: -value if name in MAXIMISED else value
+        for name, value in named.items()
+        if name not in ("size", "error", "loss")
+    }
+    return Subset(len(positions), [evaluator.data.features[j] for j in positions.tolist()], score, measures=others)
 
 
 class Run:
@@ -134,8 +147,8 @@ class Run:
 
     def _score_all_features(self) -> None:
         if self._all_features is None:
-            everything = self.plan.everything
-            self._all_features = self._subset(-1, everything, self._main.evaluator.measure(everything[None])[0])
+            everything, evaluator = self.plan.everything, self._main.evaluator
+            self._all_features = as_subset(evaluator, everything, evaluator.measure(everything[None])[0])
 
     def _on_progress(self) -> None:
         if self._publish and monotonic() >= self._next_publication:
@@ -155,23 +168,13 @@ class Run:
         self._publish(Snapshot(phase, fraction, before - self._started, result, archives))
         self._next_publication = monotonic() + max(PUBLISH_SECONDS, 10 * (monotonic() - before))
 
-    def _subset(self, id: int, positions: np.ndarray, measures: np.ndarray) -> Subset:
-        named = dict(zip(self._main.evaluator.archive.columns, measures.tolist(), strict=True))
-        score = self.plan.metric.error(named["error"]) if self.plan.metric else -named["silhouette"]
-        others = {
-            name: -value if name in MAXIMISED else value
-            for name, value in named.items()
-            if name not in ("size", "error", "loss")
-        }
-        return Subset(
-            len(positions), [self.plan.data.features[j] for j in positions.tolist()], score, measures=others, id=id
-        )
-
     def _untested(self) -> Result:
         plan, history = self.plan, self._main.history
         archive, ids, front = history.archive, shortlist(history), set(history.front().tolist())
         subsets = {
-            id: replace(self._subset(id, archive.subset(id), archive.measures[id]), on_front=id in front)
+            id: replace(
+                as_subset(self._main.evaluator, archive.subset(id), archive.measures[id]), id=id, on_front=id in front
+            )
             for id in ids.tolist()
         }
         return Result(

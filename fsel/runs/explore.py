@@ -1,0 +1,179 @@
+"""Questions about a finished run. New scores come from the search rows alone, so test scores stay fair."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fsel.errors import FselError, unknown
+from fsel.runs.costs import read_costs
+from fsel.runs.engine import as_subset
+from fsel.runs.plan import Plan
+from fsel.runs.result import Result, Subset
+from fsel.scoring.encoding import Encoder
+from fsel.scoring.evaluator import Evaluator
+
+__all__ = ["Explorer", "nogueira", "read_costs"]
+
+CANDIDATES = 8  # the most correlated features, which are tried as stand-ins for each
+SCREENING_CELLS = 10_000_000
+SCREENING_ROWS = (200, 5_000)
+
+
+class Explorer:
+    """Keep one for each result: it rebuilds the search's evaluator on first need, and remembers its scores.
+
+    A difference of scores is in the metric's own units, signed so that `adds` and `loses` mean what they say.
+
+    >>> import fsel
+    >>> from sklearn.datasets import load_iris
+    >>> result = fsel.run(fsel.load(load_iris(as_frame=True).frame, target="target"))
+    >>> Explorer(result).edited(["sepal width (cm)"]).search_score < result.recommended.search_score
+    True
+    """
+
+    def __init__(self, result: Result) -> None:
+        self.result, self._data = result, result.data
+        self._sign = -1 if result.metric == "log-loss" else 1
+        self._known = {frozenset(subset.features): subset for subset in (*result.subsets, result.recommended)}
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self._data, self.result.config)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return self._plan.evaluator(self._plan.main.search)
+
+    def _scored(self, subsets: Sequence[Collection[str]]) -> list[Subset]:
+        keys = list(map(frozenset, subsets))
+        if fresh := [key for key in dict.fromkeys(keys) if key not in self._known]:
+            evaluator = self._evaluator
+            matrix = evaluator.subsets_of(fresh)
+            # `measure` leaves the archive alone, so two browser tabs may ask at once.
+            for key, row, measures in zip(fresh, matrix, evaluator.measure(matrix), strict=True):
+                self._known[key] = as_subset(evaluator, row[: len(key)], measures)
+        return [self._known[key] for key in keys]
+
+    def edited(self, features: Iterable[str]) -> Subset:
+        """Any features with their search score. Only a subset that the run itself offered has a test score."""
+        return self._scored([list(features)])[0]
+
+    def confusion(self, subset: Subset) -> pd.DataFrame:
+        """Test rows by true class (rows) and predicted class (columns). Empty for a subset that was not tested."""
+        classes = self._data.classes if subset.confusion else ()
+        return pd.DataFrame(subset.confusion, pd.Index(classes, name="true"), pd.Index(classes, name="predicted"))
+
+    def per_class(self, subset: Subset) -> pd.DataFrame:
+        """`class`, `rows`, `recall`, `precision` and `f1` on the test rows. NaN where no row gives one."""
+        confusion = self.confusion(subset)
+        counts = confusion.to_numpy(int)
+        hits, rows, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            scores = {"recall": hits / rows, "precision": hits / predicted, "f1": 2 * hits / (rows + predicted)}
+        return pd.DataFrame({"class": confusion.index, "rows": rows, **scores})
+
+    def contributions(self, subset: Subset) -> pd.DataFrame:
+        """`feature`, the search score `without` it, and what it `adds`; the largest first.
+
+        Without its only feature, a subset scores at chance.
+        """
+        rests = [set(subset.features) - {name} for name in subset.features]
+        without = [rest.search_score for rest in self._scored(rests)] if subset.size > 1 else [self.result.chance]
+        table = pd.DataFrame({"feature": subset.features, "without": without})
+        table["adds"] = self._sign * (subset.search_score - table["without"])
+        return table.sort_values("adds", ascending=False, kind="stable", ignore_index=True)
+
+    def stand_ins(self, subset: Subset, feature: str | None = None, most: int = 3) -> pd.DataFrame:
+        """The `most` best swaps for each feature, or for the one named. Excluded features are never offered.
+
+        The columns are `feature`, `stand_in`, `correlation` (absolute), `search_score` and `loses`.
+        """
+        if feature is not None and feature not in subset.features:
+            raise unknown("feature in this subset called", feature, subset.features)
+        outside = np.setdiff1d(self._plan.everything, self._data.positions(subset.features))
+        swaps = []
+        for name in subset.features if feature is None else [feature]:
+            likeness = self._correlations(name)
+            nearest = outside[np.argsort(-likeness[outside], kind="stable")[: max(CANDIDATES, most)]]
+            swaps += [(name, self._data.features[j], float(likeness[j])) for j in nearest]
+        swapped = self._scored([{*subset.features, new} - {old} for old, new, _ in swaps])
+        table = pd.DataFrame(swaps, columns=["feature", "stand_in", "correlation"])
+        table["search_score"] = np.array([other.search_score for other in swapped], float)
+        table["loses"] = self._sign * (subset.search_score - table["search_score"])
+        order = np.lexsort((table["loses"], pd.factorize(table["feature"])[0]))
+        return table.iloc[order].groupby("feature").head(most).reset_index(drop=True)
+
+    @property
+    def _encoder(self) -> Encoder:
+        judge = self._evaluator.classification or self._evaluator.clustering
+        assert judge
+        return judge.encoder
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        """Each encoded column on a sample of the search rows, centred and of length 1."""
+        count = int(np.clip(SCREENING_CELLS // self._encoder.width, *SCREENING_ROWS))
+        rows = np.sort(np.random.default_rng(0).permutation(self._evaluator.rows)[:count])
+        x = self._encoder.encode(rows)[:, : len(rows)]
+        x -= x[:, :1].copy()  # so that a constant column is exactly zero
+        x -= x.mean(axis=1, keepdims=True)
+        x /= np.maximum(np.sqrt(np.einsum("ij,ij->i", x, x, dtype=float)), 1e-30)[:, None].astype(x.dtype)
+        return x
+
+    def _correlations(self, feature: str) -> np.ndarray:
+        """With every feature. Between categories, that of their closest two levels."""
+        blocks, (position,) = self._encoder.blocks, self._data.positions([feature])
+        own = self._directions[blocks[position] : blocks[position + 1]]
+        return np.maximum.reduceat(np.abs(self._directions @ own.T).max(axis=1), blocks[:-2]).clip(max=1)
+
+    def entry_map(self) -> pd.DataFrame:
+        """Features × sizes: whether the best subset of that size has the feature. Those that enter first lead."""
+        best = self.result.by_size
+        names = pd.Index(dict.fromkeys(name for features in best["features"] for name in features), name="feature")
+        members = {size: names.isin(features) for size, features in zip(best["size"], best["features"], strict=True)}
+        return pd.DataFrame(members, names).rename_axis(columns="size")
+
+    def frequency(self, subset: Subset) -> pd.DataFrame:
+        """`feature`, the number and `share` of outer `searches` that chose it in this subset's place, and `in_subset`.
+
+        Empty without nested validation.
+        """
+        choices = subset.outer_features
+        counts = Counter(dict.fromkeys(subset.features if choices else (), 0))
+        counts.update(name for choice in choices for name in choice)
+        table = pd.DataFrame(counts.most_common(), columns=["feature", "searches"])
+        return table.assign(share=table["searches"] / len(choices), in_subset=table["feature"].isin(subset.features))
+
+    def stability(self, subset: Subset) -> float:
+        """Nogueira's index of the outer searches' choices. Pinned and excluded features were no choice."""
+        choices = [set(choice) - set(self.result.config.include) for choice in subset.outer_features]
+        return nogueira(choices, len(self._plan.free)) if choices else math.nan
+
+    def clusters(self, subset: Subset) -> pd.DataFrame:
+        """Each searched `row` (from 0), its `cluster` (from 1), and `x` and `y`, its first two principal components."""
+        evaluator = self._evaluator
+        if not evaluator.clustering:
+            raise FselError("This run scored no clusters. Load the table without a target, and set clusters.")
+        encoder, positions = evaluator.clustering.encoder, np.array(self._data.positions(subset.features))
+        x = encoder.encode(evaluator.rows, positions)[np.isin(encoder.feature_of, positions), : len(evaluator.rows)]
+        left, lengths, _ = np.linalg.svd(x.T - x.mean(axis=1, dtype=float), full_matrices=False)
+        first, second, *_ = [*(left * lengths).T, 0.0]
+        cluster = evaluator.clusters(subset.features) + 1
+        return pd.DataFrame({"row": evaluator.rows, "cluster": cluster, "x": first, "y": second})
+
+
+def nogueira(choices: Sequence[Collection[str]], features: int) -> float:
+    """1 when all choices agree, about 0 for random ones, NaN when there was nothing to compare or to choose.
+
+    Nogueira, Sechidis and Brown (2018), On the stability of feature selection algorithms, JMLR 18(174).
+    """
+    runs = len(choices)
+    shares = np.array(list(Counter(name for choice in choices for name in choice).values())) / max(runs, 1)
+    density = shares.sum() / features
+    if runs < 2 or not 0 < density < 1:
+        return math.nan
+    return float(1 - runs / (runs - 1) * (shares * (1 - shares)).sum() / features / (density * (1 - density)))

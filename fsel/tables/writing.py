@@ -1,0 +1,81 @@
+"""Writing a table for people to open. Their text never becomes a spreadsheet formula."""
+
+import io
+import re
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from fsel.errors import FselError
+from fsel.tables.spelling import marks
+
+SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+SHEET_DIGITS = 15
+
+_starts_formula = re.compile(r"\s*(?:[=@]|[+-].*\w)", re.DOTALL).match
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would calculate gets a leading apostrophe. Numbers and a bare + or - stay as they are."""
+    if isinstance(cell, str) and _starts_formula(cell) and not marks(re.sub("[%$€£¥₹]", "", cell).strip()):
+        return "'" + cell
+    return cell
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8, without the index."""
+    safe = _whole_again(frame).rename(columns=inert)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind not in "biufmM":
+            safe.isetitem(position, pd.Series(map(inert, safe.iloc[:, position]), safe.index, dtype=object))
+    # With these line ends a cell that holds either kind of line break is quoted.
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark to read accents
+
+
+def to_excel(frame: pd.DataFrame) -> bytes:
+    if len(frame) >= SHEET_ROWS or frame.shape[1] > SHEET_COLUMNS:
+        raise FselError(
+            f"An Excel sheet holds {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns at most. Take CSV or Parquet."
+        )
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": {"in_memory": True}}) as writer:
+        sheet = writer.book.add_worksheet("Subset")
+        # The option strings_to_formulas would still let {=...} through.
+        sheet.add_write_handler(str, _write_text)
+        sheet.freeze_panes(1, 0)
+        _as_text(frame, _beyond_excel).to_excel(writer, sheet_name=sheet.name, index=False)
+    return file.getvalue()
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    return _as_text(frame, _is_mixed).to_parquet(index=False)
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    return sheet.write_string(row, column, text, *style) if text else 0
+
+
+def _whole_again(frame: pd.DataFrame) -> pd.DataFrame:
+    """A gap turns a column of whole numbers into floats, and 63 would be written as 63.0."""
+    floats = frame.select_dtypes("floating")
+    whole = floats.isna().any() & (floats.isna() | ((floats % 1 == 0) & (floats.abs() < 2**53))).all()
+    return frame.astype(dict.fromkeys(whole.index[whole.to_numpy(bool)], "Int64"))
+
+
+def _as_text(frame: pd.DataFrame, test: Any) -> pd.DataFrame:
+    return frame.astype({name: "str" for name, column in frame.items() if test(column)})
+
+
+def _beyond_excel(column: pd.Series) -> bool:
+    too_long = column.dtype.kind in "iu" and (column.astype(float).abs() >= 10**SHEET_DIGITS).any()
+    return too_long or isinstance(column.dtype, pd.DatetimeTZDtype)
+
+
+def _is_mixed(column: pd.Series) -> bool:
+    try:
+        pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return True
+    return False
