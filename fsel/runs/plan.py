@@ -92,7 +92,7 @@ class Plan:
         data, config = self.data, self.config
         splitter = Splitter(data.labels, self.groups, np.random.default_rng([config.seed, 0]))
         clustered = self.metric is None or any(name in CLUSTERING for name in self.objectives)
-        max_rows = config.max_rows or (CLUSTERING_ROWS if clustered else self.classifier.max_rows)
+        self.max_rows = max_rows = config.max_rows or (CLUSTERING_ROWS if clustered else self.classifier.max_rows)
         rows, validation = np.arange(data.rows), config.validation
         if self.metric is None:
             if validation not in ("auto", "none"):

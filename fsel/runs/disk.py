@@ -1,0 +1,89 @@
+"""Writing files whole or not at all, and saying plainly what went wrong."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from fsel.errors import FselError
+
+LOCK = ".lock"
+
+
+def home() -> Path:
+    """The user's data folder, or FSEL_HOME."""
+    return Path(os.environ.get("FSEL_HOME") or user_data_path("fsel", appauthor=False)).expanduser()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FselError(f"Cannot write {path}: {error.strerror or error}. Free space, or use another folder.") from None
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Damaged bytes make parsers raise nearly anything."""
+    try:
+        yield
+    except FselError:
+        raise
+    except PermissionError:
+        raise FselError(f"You may not read {what}. Change its permissions.") from None
+    except Exception as error:
+        raise FselError(f"Cannot read {what}: it is damaged or incomplete. Use another copy, or run again.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    with writing(path):
+        try:
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_bytes(path, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+
+def claim(folder: Path) -> FileLock:
+    """The right to write in a folder, until it is released or the process ends."""
+    lock = FileLock(folder / LOCK, thread_local=False)
+    with writing(folder):
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            raise FselError(f"{folder.name} is running already. Wait for it, or stop it.") from None
+        for draft in folder.glob(".*.part"):  # left by a crash
+            draft.unlink()
+    return lock
+
+
+def claimed(folder: Path) -> bool:
+    try:
+        if (folder / LOCK).exists():
+            with FileLock(folder / LOCK, timeout=0):
+                pass
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
