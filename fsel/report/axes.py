@@ -1,0 +1,72 @@
+"""A run's objectives as the user reads them: named, in their natural sign, and with scores in place of errors."""
+
+from typing import Any
+
+import numpy as np
+
+from fsel.report import escaping
+from fsel.runs.result import Result
+from fsel.scoring.settings import MAXIMISED, METRICS, OBJECTIVES
+from fsel.search.problem import quality
+
+NAMED_FEATURES = 10  # in a hover label
+LOG_SIZES = 120  # past this size, a linear axis would squeeze the small subsets into a corner
+
+
+def score_name(result: Result) -> str:
+    return METRICS.get(result.metric, "Silhouette")
+
+
+def score_objective(result: Result) -> str:
+    """The column of the archive behind `Subset.search_score`."""
+    return "error" if result.data.target is not None else "silhouette"
+
+
+def price_objective(result: Result) -> str:
+    return "cost" if "cost" in result.history.objectives else "size"
+
+
+def offered(result: Result) -> list[str]:
+    """What a chart can show. The first two make the usual one."""
+    objectives = result.history.objectives
+    return list(dict.fromkeys([price_objective(result), quality(objectives), *objectives, score_objective(result)]))
+
+
+def label(result: Result, objective: str) -> str:
+    return score_name(result) if objective == "error" else OBJECTIVES[objective]
+
+
+def natural(result: Result, objective: str, costs: Any) -> Any:
+    if objective == "error":
+        return costs if result.metric == "log-loss" else 1 - costs
+    return -costs if objective in MAXIMISED else costs
+
+
+def values(result: Result, objective: str, ids: Any) -> Any:
+    return natural(result, objective, result.history.archive[objective][ids])
+
+
+def axis(result: Result, objective: str, shown: Any) -> dict[str, Any]:
+    """The layout of an axis with these values on it."""
+    layout: dict[str, Any] = {"title": {"text": label(result, objective)}}
+    if objective == "size" and np.max(shown) > LOG_SIZES:
+        layout |= {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
+    elif objective == "size" and np.ptp(shown) < 8:
+        layout["dtick"] = 1
+    return layout
+
+
+def counted(size: int) -> str:
+    return f"{size:,} feature{'s' * (size != 1)}"
+
+
+def hover(result: Result, ids: np.ndarray) -> list[str]:
+    """Each subset's size, search score and features."""
+    archive, names, labels = result.history.archive, result.data.features, []
+    for id, score in zip(ids.tolist(), values(result, score_objective(result), ids).tolist(), strict=True):
+        subset = archive.subset(id)
+        lines = [escaping.plotly(names[position], 40) for position in subset[:NAMED_FEATURES].tolist()]
+        if len(subset) > NAMED_FEATURES:
+            lines.append(f"and {len(subset) - NAMED_FEATURES:,} more")
+        labels.append("<br>".join([f"<b>{counted(len(subset))}</b> · search score {score:.3f}", *lines]))
+    return labels

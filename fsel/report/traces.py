@@ -1,0 +1,117 @@
+"""The layers that charts of a front share. A point's `customdata` is its subset's id in the archive."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fsel.report import axes
+from fsel.report.theme import MUTED, SEARCH, SELECTED, TEST, faded
+from fsel.runs.result import Result, Subset
+
+Trace = dict[str, Any]
+MOST_POINTS = 1_500  # in a layer
+
+
+def points(result: Result, ids: Any, objectives: Sequence[str], name: str, **style: Any) -> Trace:
+    """Subsets on two axes or three, from left to right."""
+    ids = np.unique(np.asarray(ids, int))
+    ids = ids[:: len(ids) // MOST_POINTS + 1]
+    ids = ids[np.argsort(axes.values(result, objectives[0], ids), kind="stable")]
+    return {
+        "type": "scatter3d" if len(objectives) == 3 else "scatter",
+        "name": name,
+        "mode": "markers",
+        **{axis: axes.values(result, name, ids).tolist() for axis, name in zip("xyz", objectives, strict=False)},
+        "customdata": ids.tolist(),
+        "hovertext": axes.hover(result, ids),
+        "hoverinfo": "text",
+        **style,
+    }
+
+
+def front(result: Result, ids: Any, objectives: Sequence[str]) -> Trace:
+    """A stepped line, where these two axes are the whole trade-off."""
+    whole = len(objectives) == 2 and set(result.history.objectives) <= set(objectives)
+    # The step stays at a point's level until the next point is affordable.
+    shape = "hv" if objectives[0] == axes.price_objective(result) else "vh"
+    stepped = {"mode": "lines+markers", "line": {"color": SEARCH, "width": 2, "shape": shape}} if whole else {}
+    name = "Front, search score (optimistic)" if "error" in objectives else "Front"
+    marker = {"color": SEARCH, "symbol": "diamond", "size": 9 if len(objectives) == 2 else 4}
+    return points(result, ids, objectives, name, marker=marker, **stepped)
+
+
+def tested(result: Result, x: str) -> list[Subset]:
+    """The subsets on the test curve, by size or cost."""
+    best = set(result.history.best_of_each_size().tolist()) if x == "size" else set()
+    subsets = [subset for subset in result.subsets if (subset.id in best if best else subset.on_front)]
+    return sorted((subset for subset in subsets if not math.isnan(subset.test_score)), key=lambda subset: subset[x])
+
+
+def test_curve(result: Result, x: str, name: str = "Test score, 95% interval", colour: str = TEST) -> list[Trace]:
+    """The band, and the curve. Neither, before there are test scores."""
+    if not (subsets := tested(result, x)):
+        return []
+    prices, ids = [subset[x] for subset in subsets], np.array([subset.id for subset in subsets])
+    band = {
+        "x": prices + prices[::-1],
+        "y": [subset.test_high for subset in subsets] + [subset.test_low for subset in subsets[::-1]],
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": faded(colour, 0.14),
+        "line": {"width": 0 if len(subsets) > 1 else 8, "color": faded(colour, 0.2)},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": name,
+    }
+    curve = {
+        "name": name,
+        "legendgroup": name,
+        "x": prices,
+        "y": [subset.test_score for subset in subsets],
+        "mode": "lines+markers",
+        "line": {"color": colour, "width": 2.5},
+        "marker": {"size": 7},
+        "customdata": ids.tolist(),
+        "hovertext": [
+            f"<b>Test score {subset.test_score:.3f}</b> ({subset.test_low:.3f} to {subset.test_high:.3f})<br>{text}"
+            for subset, text in zip(subsets, axes.hover(result, ids), strict=True)
+        ],
+        "hoverinfo": "text",
+    }
+    return [band, curve]
+
+
+def references(result: Result, across: Sequence[float], test: bool) -> list[Trace]:
+    """Level lines for all features, by their test score if asked for and known, and for chance."""
+    levels = []
+    if everything := result.all_features:
+        test = test and not math.isnan(everything.test_score)
+        score = everything.test_score if test else everything.search_score
+        levels.append((f"All features, {'test' if test else 'search'}", score, "dash"))
+    if not math.isnan(result.chance):
+        levels.append(("Majority class" if result.metric == "accuracy" else "Chance", result.chance, "dot"))
+    low, high = min(across), max(across)
+    return [
+        {
+            "name": f"{name} {level:.3f}",
+            "x": [low, high] if high > low else [low - 0.5, low + 0.5],
+            "y": [level, level],
+            "mode": "lines",
+            "line": {"color": MUTED, "width": 1.5, "dash": dash},
+            "hoverinfo": "skip",
+            "legendrank": 2000,
+        }
+        for name, level, dash in levels
+    ]
+
+
+def ring(result: Result, subset: Subset, objectives: Sequence[str]) -> Trace:
+    name = "Recommended" if subset.id == result.recommended.id else "Selected"
+    marker = {"color": SELECTED, "symbol": "circle-open", "size": 20 if len(objectives) == 2 else 10}
+    return points(result, [subset.id], objectives, name, marker=marker | {"line": {"width": 2.5}}, hoverinfo="skip")
+
+
+def spanned(layers: Sequence[Trace], axis: str) -> list[float]:
+    return [value for layer in layers for value in layer[axis]]
