@@ -31,3 +31,12 @@ def listed(names: Iterable[object], most: int = 5) -> str:
     """Names for a message, cut short when there are many."""
     shown = [repr(str(name)) for name in names]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+
+
+def explain(error: BaseException) -> str:
+    """Any failure on one line."""
+    if isinstance(error, FselError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Use fewer rows or columns."
+    return " ".join(f"Unexpected {type(error).__name__}: {error}".split())

@@ -7,14 +7,15 @@ job.stop(); job.wait()
 jobs.resume(store.get(id))
 """
 
-import logging
+import os
+import traceback
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, RLock, Thread
 from typing import Any
 
-from fsel.errors import FselError
+from fsel.errors import FselError, explain
 from fsel.runs.config import RunConfig
 from fsel.runs.engine import Run, Snapshot
 from fsel.runs.result import Result
@@ -26,16 +27,6 @@ from fsel.tables.dataset import Dataset
 SAVE_SECONDS = 1.5
 MOST_WAITING = 32
 MOST_REMEMBERED = 4  # ended jobs; the others are opened from their store
-
-
-def explain(error: Exception) -> str:
-    """Any failure on one line."""
-    if isinstance(error, FselError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The memory ran out. Use fewer rows or columns."
-    logging.getLogger("fsel").debug("Unexpected error", exc_info=error)
-    return " ".join(f"Unexpected {type(error).__name__}: {error}".split())
 
 
 class Task:
@@ -75,6 +66,8 @@ class Task:
             if not self.stopping.is_set():
                 state = self.work()
         except Exception as error:
+            if os.environ.get("FSEL_DEBUG"):
+                traceback.print_exc()
             if not (self.stopping.is_set() and isinstance(error, FselError)):
                 state, self.error = "failed", explain(error)
         try:

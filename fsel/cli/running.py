@@ -1,0 +1,113 @@
+"""fsel run, and fsel resume"""
+
+import math
+import os
+import shlex
+from argparse import Namespace
+
+from fsel.cli.arguments import chosen
+from fsel.cli.tables import headline, loaded
+from fsel.cli.terminal import INTERRUPTED, follow, say, score, show, show_json, show_table, show_warnings
+from fsel.errors import FselError, listed
+from fsel.runs.config import RunConfig
+from fsel.runs.jobs import Job, Jobs
+from fsel.runs.result import Result, Subset
+from fsel.runs.store import StoredRun
+from fsel.scoring.settings import METRICS, OBJECTIVES
+
+MOST_NAMED = 8  # features in a line of the front
+_TESTED_BY = {
+    "holdout": "Test scores come from rows that the search never saw.",
+    "nested": "Test scores come from nested validation: they describe the search at that size, not one subset.",
+}
+
+
+def run(given: Namespace) -> int:
+    settings = chosen(given, RunConfig)
+    costs = settings.get("costs", "=")
+    cost_file = settings.pop("costs") if "=" not in costs or os.path.isfile(costs) else None
+    config = RunConfig.of(settings)  # before a long read
+    if given.name and not given.out:
+        raise FselError("Only a saved run has a name. Add --out DIR.", "name")
+    data = loaded(given)
+    if cost_file is not None:
+        from fsel.runs.costs import read_costs
+
+        config = RunConfig.of(settings | {"costs": read_costs(cost_file, data)})
+    return _see_through(Jobs().start(data, config, given.out and StoredRun(given.out), given.name), given)
+
+
+def resume(given: Namespace) -> int:
+    stored = StoredRun.at(given.folder)
+    if stored.status().state != "finished":
+        return _see_through(Jobs().resume(stored), given)
+    _print(stored.result(), given.json)
+    return 0
+
+
+def _see_through(job: Job, given: Namespace) -> int:
+    follow(job, lambda: _progress(job), given.quiet)
+    if job.error:
+        raise FselError(job.error)
+    if job.result:
+        _print(job.result, given.json)
+    else:
+        say("Stopped before any subset was scored.")
+    if job.save_error:
+        raise FselError(f"The run was not saved. {job.save_error}")
+    if job.state == "stopped" and job.folder:
+        say(f"To go on: fsel resume {shlex.quote(str(job.folder))}")
+    return INTERRUPTED if job.state == "stopped" else 0
+
+
+def _progress(job: Job) -> tuple[float, str]:
+    if not (snapshot := job.snapshot):
+        return 0, "starting (the first use of a classifier compiles it)"
+    trouble = f"; NOT SAVED: {job.save_error}" if job.save_error else ""
+    return snapshot.fraction, f"{snapshot.phase}, {snapshot.evaluations:,} subsets scored{trouble}"
+
+
+def _print(result: Result, as_json: bool) -> None:
+    if as_json:
+        show_json(result.to_json() | {"target": result.data.target, "stopped": result.stopped})
+        return
+    metric, best = METRICS.get(result.metric, "Silhouette"), result.recommended
+    effort = f"{result.evaluations:,} subsets in {result.seconds:.1f} s"
+    show(headline(result.data))
+    if result.data.left_out:
+        show(f"Left out: {listed(result.data.left_out)} (fsel inspect says why)")
+    show(f"{'Stopped early. The front so far' if result.stopped else 'The front'}, from {effort}. Score: {metric}.", "")
+
+    others = [name for name in best.measures if name != result.metric]
+    search = metric if result.data.target is None else "Search (optimistic)"
+    header = ("", "Size", "Test", "95% interval", search, *(OBJECTIVES.get(name, name) for name in others), "Features")
+    front = [best if subset.id == best.id else subset for subset in result.subsets]
+    rows = [
+        ("*" * (subset.id == best.id), *_scores(subset), *(f"{subset[name]:.4g}" for name in others), _named(subset))
+        for subset in front
+        if subset.on_front or subset.id == best.id
+    ]
+    if everything := result.all_features:
+        rows.append(("", *_scores(everything), *(f"{everything[name]:.4g}" for name in others), "(all features)"))
+    show_table(header, rows)
+
+    show("", f"* Recommended: {', '.join(best.features)}")
+    if not math.isnan(best.test_score):
+        test = (
+            f"Test score {score(best.test_score)} (95% interval {_interval(best)}); chance is {score(result.chance)}."
+        )
+        show(f"  {test}", f"  {_TESTED_BY[result.validation]}")
+    show_warnings(result.warnings)
+
+
+def _interval(subset: Subset) -> str:
+    return score(subset.test_low) and f"{score(subset.test_low)} to {score(subset.test_high)}"
+
+
+def _scores(subset: Subset) -> tuple[object, ...]:
+    return subset.size, score(subset.test_score), _interval(subset), score(subset.search_score)
+
+
+def _named(subset: Subset) -> str:
+    rest = subset.size - MOST_NAMED
+    return ", ".join(subset.features[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

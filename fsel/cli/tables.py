@@ -1,0 +1,47 @@
+"""fsel inspect"""
+
+from argparse import Namespace
+
+from fsel.cli.arguments import chosen
+from fsel.cli.terminal import show, show_json, show_table, show_warnings
+from fsel.errors import FselError, listed
+from fsel.tables.dataset import Dataset
+from fsel.tables.loading import describe, load
+from fsel.tables.options import ReadOptions
+
+MOST_LISTED = 40
+_READING = ("format", "compression", "text_encoding", "sheet", "separator", "header", "decimal")
+
+
+def loaded(given: Namespace) -> Dataset:
+    if given.no_target and given.target is not None:
+        raise FselError("--target and --no-target contradict each other. Give one.", "target")
+    return load(given.file, **chosen(given, ReadOptions) | ({"target": False} if given.no_target else {}))
+
+
+def headline(data: Dataset) -> str:
+    guessed = " (guessed; --target names another)" if data.reading.get("target_guessed") else ""
+    target = "no target" if data.target is None else f"target {data.target!r}{guessed}"
+    return f"{data.name}: {data.rows:,} rows, {len(data.features):,} features, {target}"
+
+
+def inspect(given: Namespace) -> None:
+    data = loaded(given)
+    if given.json:
+        show_json(describe(data) | {"groups": data.groups, "warnings": data.warnings})
+        return
+    reading = (f"{key.replace('_', ' ')} {value!r}" for key in _READING if (value := data.reading.get(key)) is not None)
+    numeric = [name for name in data.features if name not in data.categories]
+    facts = {
+        "Read as": ", ".join(reading),
+        "Classes": ", ".join(f"{name} ({count:,})" for name, count in data.class_counts.items()),
+        "Groups": data.groups,
+        "Numeric": listed(numeric, MOST_LISTED),
+        "Categorical": listed(data.categories, MOST_LISTED),
+    }
+    show(headline(data), "", *(f"{name:<12} {fact}" for name, fact in facts.items() if fact))
+    if left_out := list(data.left_out.items()):
+        show("")
+        rest = [(f"and {len(left_out) - MOST_LISTED:,} more", "see --json")] * (len(left_out) > MOST_LISTED)
+        show_table(("Left out", "Why (--keep overrides)"), left_out[:MOST_LISTED] + rest)
+    show_warnings(data.warnings)
