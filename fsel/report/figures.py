@@ -101,7 +101,7 @@ def bar_figure(values: Mapping[str, float], title: str, form: str = ".3f", colou
         [bars],
         xaxis=xaxis | {"zeroline": True, "zerolinecolor": MUTED, "showline": False},
         yaxis=_named(names) | {"autorange": "reversed", "ticklabelstandoff": 6},
-        margin={"t": 4},
+        margin={"t": 4, "r": 48},  # room for the longest bar's label
         bargap=0.3,
         height=rows_height(len(names)),
     )

@@ -41,17 +41,17 @@ class Explorer:
         self._known = {frozenset(subset.features): subset for subset in (*result.subsets, result.recommended)}
 
     @cached_property
-    def _plan(self) -> Plan:
+    def plan(self) -> Plan:
         return Plan(self._data, self.result.config)
 
     @cached_property
-    def _evaluator(self) -> Evaluator:
-        return self._plan.evaluator(self._plan.main.search)
+    def evaluator(self) -> Evaluator:
+        return self.plan.evaluator(self.plan.main.search)
 
     def _scored(self, subsets: Sequence[Collection[str]]) -> list[Subset]:
         keys = list(map(frozenset, subsets))
         if fresh := [key for key in dict.fromkeys(keys) if key not in self._known]:
-            evaluator = self._evaluator
+            evaluator = self.evaluator
             matrix = evaluator.subsets_of(fresh)
             # `measure` leaves the archive alone, so two browser tabs may ask at once.
             for key, row, measures in zip(fresh, matrix, evaluator.measure(matrix), strict=True):
@@ -94,7 +94,7 @@ class Explorer:
         """
         if feature is not None and feature not in subset.features:
             raise unknown("feature in this subset called", feature, subset.features)
-        outside = np.setdiff1d(self._plan.everything, self._data.positions(subset.features))
+        outside = np.setdiff1d(self.plan.everything, self._data.positions(subset.features))
         swaps = []
         for name in subset.features if feature is None else [feature]:
             likeness = self._correlations(name)
@@ -109,7 +109,7 @@ class Explorer:
 
     @property
     def _encoder(self) -> Encoder:
-        judge = self._evaluator.classification or self._evaluator.clustering
+        judge = self.evaluator.classification or self.evaluator.clustering
         assert judge
         return judge.encoder
 
@@ -117,7 +117,7 @@ class Explorer:
     def _directions(self) -> np.ndarray:
         """Each encoded column on a sample of the search rows, centred and of length 1."""
         count = int(np.clip(SCREENING_CELLS // self._encoder.width, *SCREENING_ROWS))
-        rows = np.sort(np.random.default_rng(0).permutation(self._evaluator.rows)[:count])
+        rows = np.sort(np.random.default_rng(0).permutation(self.evaluator.rows)[:count])
         x = self._encoder.encode(rows)[:, : len(rows)]
         x -= x[:, :1].copy()  # so that a constant column is exactly zero
         x -= x.mean(axis=1, keepdims=True)
@@ -151,19 +151,19 @@ class Explorer:
     def stability(self, subset: Subset) -> float:
         """Nogueira's index of the outer searches' choices. Pinned and excluded features were no choice."""
         choices = [set(choice) - set(self.result.config.include) for choice in subset.outer_features]
-        return nogueira(choices, len(self._plan.free)) if choices else math.nan
+        return nogueira(choices, len(self.plan.free)) if choices else math.nan
 
     def clusters(self, subset: Subset) -> pd.DataFrame:
         """Each searched `row` (from 0), its `cluster` (from 1), and `x` and `y`, its first two principal components."""
-        evaluator = self._evaluator
+        evaluator = self.evaluator
         if not evaluator.clustering:
             raise FselError("This run scored no clusters. Load the table without a target, and set clusters.")
         encoder, positions = evaluator.clustering.encoder, np.array(self._data.positions(subset.features))
         x = encoder.encode(evaluator.rows, positions)[np.isin(encoder.feature_of, positions), : len(evaluator.rows)]
         left, lengths, _ = np.linalg.svd(x.T - x.mean(axis=1, dtype=float), full_matrices=False)
-        first, second, *_ = [*(left * lengths).T, 0.0]
+        points = np.pad(left * lengths, [(0, 0), (0, 1)])  # a single column has no second component
         cluster = evaluator.clusters(subset.features) + 1
-        return pd.DataFrame({"row": evaluator.rows, "cluster": cluster, "x": first, "y": second})
+        return pd.DataFrame({"row": evaluator.rows, "cluster": cluster, "x": points[:, 0], "y": points[:, 1]})
 
 
 def nogueira(choices: Sequence[Collection[str]], features: int) -> float:

@@ -28,11 +28,14 @@ class _Library(Classifier):
     def estimator(self) -> Any:
         raise NotImplementedError
 
-    def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
+    def seeded(self, seed: int) -> Any:
         estimator = clone(self.estimator())
         parameters = estimator.get_params()
         unseeded = [name for name in parameters if name.endswith("random_state") and parameters[name] is None]
-        return _score, (estimator.set_params(**dict.fromkeys(unseeded, seed)), ThreadpoolController())
+        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+
+    def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
+        return _score, (self.seeded(seed), ThreadpoolController())
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,10 @@ def wrap(model: Any) -> Classifier:
     return Own()
 
 
-def _weight_argument(model: Any) -> str | None:
+def weight_argument(model: Any) -> str | None:
     if isinstance(model, Pipeline):
         name, last = model.steps[-1]
-        return (inner := _weight_argument(last)) and f"{name}__{inner}"
+        return (inner := weight_argument(last)) and f"{name}__{inner}"
     return "sample_weight" if has_fit_parameter(model, "sample_weight") else None
 
 
@@ -86,7 +89,7 @@ def _decide(model: Any, x: np.ndarray, y: np.ndarray, weight: np.ndarray, test: 
     if len(present := np.unique(y)) == 1:
         decisions[:, present] = 0
         return decisions
-    argument = _weight_argument(model) if (weight != 1).any() else None
+    argument = weight_argument(model) if (weight != 1).any() else None
     try:
         model = clone(model).fit(x, y, **({argument: weight} if argument else {}))
         if hasattr(model, "predict_proba"):

@@ -1,0 +1,135 @@
+"""A run in words, as for the methods section of a paper."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fsel import __version__
+from fsel.errors import listed
+from fsel.report.axes import counted, label, score_name
+from fsel.report.citations import CITATIONS, NOGUEIRA, Citation
+from fsel.runs.explore import Explorer
+from fsel.runs.result import Result, Subset
+from fsel.scoring.settings import CLASSIFIERS, Samples
+from fsel.search.catalog import INITIALIZERS, SEARCHERS
+from fsel.settings import Component, split_spec
+
+_SCALING = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", "none": "not scaled"}
+
+
+def verdict(result: Result, subset: Subset) -> str:
+    """The one score to quote. It holds none of the user's text."""
+    name = _lower(score_name(result))
+    if result.data.target is None:
+        return f"With {counted(subset.size)}, the silhouette was {subset.search_score:.3f} on the rows searched."
+    if math.isnan(subset.test_score):
+        return (
+            f"With {counted(subset.size)}, the search's {name} was {subset.search_score:.3f}. "
+            "That is optimistic, and there is no test score."
+        )
+    return (
+        f"With {counted(subset.size)}, the test {name} was {subset.test_score:.3f} "
+        f"(95% interval {subset.test_low:.3f} to {subset.test_high:.3f})."
+    )
+
+
+def _lower(name: str) -> str:
+    return name if name.startswith(("ROC", "Matthews", "Laplacian")) else name[0].lower() + name[1:]
+
+
+class Methods:
+    """`paragraph` cites the works in `references`."""
+
+    def __init__(self, explorer: Explorer, subset: Subset) -> None:
+        self._explorer, self._subset = explorer, subset
+        self._result, self._plan, self._config = explorer.result, explorer.plan, explorer.result.config
+        self._cited: set[Citation] = set()
+        parts = [self._search(), self._scoring(), self._preparation(), self._choice(), self._testing()]
+        self.paragraph = " ".join(sentence for part in parts for sentence in part)
+        self.references = [str(citation) for citation in sorted(self._cited)]
+
+    def _cite(self, citation: Citation) -> str:
+        self._cited.add(citation)
+        return f"{citation.authors}, {citation.year}"
+
+    def _named(self, spec: str, table: Mapping[str, Component]) -> str:
+        name, parameters = split_spec(spec)
+        notes = [", ".join(f"{key} = {value}" for key, value in parameters.items())] if parameters else []
+        notes += [self._cite(CITATIONS[name])] if name in CITATIONS else []
+        return f"“{table[name].label}”" + (f" ({'; '.join(notes)})" if notes else "")
+
+    def _search(self) -> list[str]:
+        result, config, data = self._result, self._config, self._result.data
+        classes = "" if data.target is None else f" in {len(data.classes)} classes"
+        start = ""
+        if self._plan.searcher.needs_start:
+            start = f", started by the initializer {self._named(config.initializer, INITIALIZERS)},"
+        objectives = [_lower(label(result, name)) for name in result.history.objectives]
+        sentences = [
+            f"Features were selected from {len(self._plan.everything):,} candidates, on {data.rows:,} rows{classes}, "
+            f"with fsel {__version__} (seed {config.seed}).",
+            f"The searcher {self._named(config.searcher, SEARCHERS)}{start} scored {result.evaluations:,} different "
+            f"subsets on {result.search_rows:,} rows{' before it was stopped' * result.stopped}, "
+            f"by {' and '.join(objectives)}.",
+        ]
+        if config.max_size:
+            sentences.append(f"A subset could have at most {counted(config.max_size)}.")
+        if config.include:
+            sentences.append(f"Every subset had to hold {listed(config.include)}.")
+        return sentences
+
+    def _scoring(self) -> list[str]:
+        config, judge = self._config, self._explorer.evaluator.classification
+        if judge is None:
+            return [f"Each subset was scored by k-means with {config.clusters} clusters."]
+        if isinstance(config.classifier, str):
+            classifier = self._named(config.classifier, CLASSIFIERS)
+        else:
+            classifier = " ".join(repr(config.classifier).split())
+        weighted = ", fitted with balanced class weights," * bool((judge.class_weights != 1).any())
+        sentences = [f"Each subset was scored with the classifier {classifier}{weighted} by {self._folds()}."]
+        if self._plan.groups is not None:
+            sentences.append("The rows of one group stayed on one side of every split.")
+        return sentences
+
+    def _folds(self) -> str:
+        cv = self._config.cv
+        if isinstance(cv, int):
+            return f"stratified {cv}-fold cross-validation"
+        if cv == "loo":
+            return f"leave-one-{'' if self._plan.groups is None else 'group-'}out cross-validation"
+        if isinstance(cv, str):
+            samples = Samples.of(split_spec(cv)[1])
+            return f"{samples.trainings} stratified training samples with {samples.tests} test samples each"
+        return "cross-validation on the user's own splits"
+
+    def _preparation(self) -> list[str]:
+        data, steps = self._result.data, [f"numbers were {_SCALING[self._config.scale]}"]
+        if np.isnan(data.values).any():
+            steps.append("a missing number became the median")
+        if data.categories:
+            steps.append(f"categories were {self._config.encoding} encoded and chosen whole")
+        return [f"From the search rows alone, {'; '.join(steps)}."]
+
+    def _choice(self) -> list[str]:
+        if self._subset.features != self._result.recommended.features:
+            return ["The subset reported here was picked by the user."]
+        least = "cheapest" if "cost" in self._result.history.objectives else "smallest"
+        return [f"The subset reported is the {least} that was about as good as the best, judged on the search rows."]
+
+    def _testing(self) -> list[str]:
+        result, subset = self._result, self._subset
+        if math.isnan(subset.test_score):
+            return [verdict(result, subset)]
+        if result.validation == "holdout":
+            how = f"It was tested on {len(self._plan.main.test):,} held-out rows that the search never saw."
+        else:
+            how = (
+                f"The whole selection was repeated inside {len(subset.outer_features)} outer folds (nested "
+                "cross-validation), so the test score describes the procedure and not this one subset."
+            )
+        sentences = [how, verdict(result, subset), f"Chance is {result.chance:.3f}."]
+        if not math.isnan(stability := self._explorer.stability(subset)):
+            sentences.append(f"The outer folds' choices had a stability of {stability:.2f} ({self._cite(NOGUEIRA)}).")
+        return sentences

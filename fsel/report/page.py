@@ -1,0 +1,76 @@
+"""The HTML report: one file that works offline and sends nothing."""
+
+import math
+from typing import Any
+
+import plotly.graph_objects as go
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from fsel.report import axes, figures
+from fsel.report.methods import Methods, verdict
+from fsel.report.theme import CONFIG, SEARCH
+from fsel.runs.explore import Explorer
+from fsel.runs.result import Result, Subset
+
+MOST_DROPPED = 50  # past this size, scoring a subset without each of its features takes too long to wait for
+
+
+def _score(value: float) -> str:
+    return "–" if math.isnan(value) else f"{value:.3f}"
+
+
+def _chart(figure: go.Figure) -> Markup:
+    height = f"{figure.layout.height or 400}px"
+    return Markup(figure.to_html(config=CONFIG, include_plotlyjs=False, full_html=False, default_height=height))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("fsel.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+_TEMPLATES.filters |= {"score": _score, "chart": _chart, "counted": axes.counted}
+
+
+def render(template: str, **values: Any) -> str:
+    """A page from `templates/`. One that extends `base.html` has the style, plotly.js and the `chart` filter."""
+    return _TEMPLATES.get_template(template).render(plotly_js=Markup(get_plotlyjs()), **values)
+
+
+def report(result: Result, subset: Subset) -> str:
+    explorer, config = Explorer(result), result.config
+    defaults = {name: declaration.default for name, declaration in config.declarations().items()}
+    return render(
+        "report.html",
+        result=result,
+        subset=subset,
+        score_name=axes.score_name(result),
+        verdict=verdict(result, subset),
+        tested=not math.isnan(subset.test_score),
+        front=figures.front_figure(result, subset if subset.id >= 0 else None),
+        charts=_charts(explorer, subset),
+        per_class=explorer.per_class(subset).to_dict("records"),
+        methods=Methods(explorer, subset),
+        settings={name: value for name, value in config.values().items() if value != defaults[name]},
+    )
+
+
+def _charts(explorer: Explorer, subset: Subset) -> list[tuple[str, str, go.Figure]]:
+    """Each with its title and caption."""
+    result, charts = explorer.result, []
+    if 1 < subset.size <= MOST_DROPPED:
+        adds = explorer.contributions(subset).set_index("feature")["adds"].to_dict()
+        figure = figures.bar_figure(adds, axes.score_name(result), colour=SEARCH)
+        charts.append(("What each feature adds", "How much worse the search score is without it.", figure))
+    if subset.outer_features:
+        shares = explorer.frequency(subset).set_index("feature")["share"].to_dict()
+        figure = figures.bar_figure(shares, "Share of outer searches", ".0%")
+        charts.append(("How often each is chosen", "When the search is repeated on other rows.", figure))
+    if subset.confusion:
+        charts.append(("Predictions", "Of the test rows.", figures.confusion_figure(result, subset)))
+    if result.data.target is None:
+        rows = explorer.clusters(subset)
+        titles = ["First principal component", "Second principal component"]
+        figure = figures.cluster_figure(rows[["x", "y"]].to_numpy(), rows["cluster"].to_numpy(), titles)
+        charts.append(("Clusters", "The rows as k-means groups them in these features.", figure))
+    return [*charts, ("Features by size", "In the best subset of each size.", figures.feature_map_figure(result))]

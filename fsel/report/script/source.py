@@ -1,0 +1,114 @@
+"""Writing Python. Every name and label of the user's enters a script through `Source.of`, as a literal."""
+
+import inspect
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fsel.errors import FselError
+
+WIDTH = 110
+
+
+class Code(str):
+    """An expression of ours, to be written as it is."""
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Any] | Code
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+
+def call(function: Callable[..., Any] | Code, *arguments: Any, **keywords: Any) -> Call:
+    return Call(function, arguments, keywords)
+
+
+class Source:
+    """Turns values into expressions, and collects the imports that they need."""
+
+    def __init__(self) -> None:
+        self._modules: set[str] = set()
+        self._names: defaultdict[str, set[str]] = defaultdict(set)
+
+    def needs(self, *modules: str) -> None:
+        self._modules.update(modules)
+
+    def imports(self) -> str:
+        lines = [(module, f"import {module}") for module in sorted(self._modules)]
+        lines += [
+            (home, f"from {home} import {', '.join(sorted(names))}") for home, names in sorted(self._names.items())
+        ]
+        standard = [line for module, line in lines if module in sys.stdlib_module_names]
+        return "\n".join([*standard, "", *(line for _, line in lines if line not in standard)])
+
+    def of(self, value: Any, indent: str = "") -> str:
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        match value:
+            case Code():
+                return value
+            case str():
+                return repr(value) if "'" in value or '"' in value else f'"{repr(value)[1:-1]}"'
+            case float() if not math.isfinite(value):
+                return f'float("{value}")'
+            case None | bool() | int() | float():
+                return repr(value)
+            case list() | tuple():
+                items = [self.of(item, indent + "    ") for item in value]
+                return _enclosed("[", items, "]", indent) if isinstance(value, list) else _tuple(items, indent)
+            case dict():
+                pairs = [f"{self.of(key)}: {self.of(item, indent + '    ')}" for key, item in value.items()]
+                return _enclosed("{", pairs, "}", indent)
+            case Call(function, arguments, keywords):
+                items = [self.of(item, indent + "    ") for item in arguments]
+                items += [f"{key}={self.of(item, indent + '    ')}" for key, item in keywords.items()]
+                return _enclosed(f"{self.of(function)}(", items, ")", indent)
+        if hasattr(value, "get_params") and not isinstance(value, type):
+            return self.of(self._constructor(value), indent)
+        return self._imported(value)
+
+    def _constructor(self, estimator: Any) -> Call:
+        """With only the parameters that differ from their defaults."""
+        defaults = {name: given.default for name, given in inspect.signature(type(estimator)).parameters.items()}
+        parameters = estimator.get_params(deep=False).items()
+        return call(
+            type(estimator), **{k: v for k, v in parameters if k not in defaults or repr(v) != repr(defaults[k])}
+        )
+
+    def _imported(self, value: Any) -> str:
+        """A class or function, from the most public module that offers it."""
+        name, parts = getattr(value, "__name__", ""), str(getattr(value, "__module__", None)).split(".")
+        for end in range(1, len(parts) + 1):
+            home = ".".join(parts[:end])
+            if home != "__main__" and getattr(sys.modules.get(home), name, None) is value:
+                self._names[home].add(name)
+                return name
+        raise FselError(
+            f"A script cannot import {name or type(value).__name__}, which the classifier uses. "
+            "Define it in a module, or export the subset and train on that.",
+            "classifier",
+        )
+
+
+def _tuple(items: list[str], indent: str) -> str:
+    return f"({items[0]},)" if len(items) == 1 else _enclosed("(", items, ")", indent)
+
+
+def _enclosed(start: str, items: list[str], end: str, indent: str) -> str:
+    line = start + ", ".join(items) + end
+    if not items or (len(indent + line) <= WIDTH - 10 and "\n" not in line):  # room for what leads it
+        return line
+    lines = [f"{items[0]},"]
+    for item in items[1:]:
+        if len(f"{indent}    {lines[-1]} {item},") <= WIDTH and "\n" not in lines[-1] + item:
+            lines[-1] += f" {item},"
+        else:
+            lines.append(f"{item},")
+    return start + "".join(f"\n{indent}    {line}" for line in lines) + f"\n{indent}{end}"
