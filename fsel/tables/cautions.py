@@ -18,7 +18,7 @@ def cautions(data: Dataset) -> Iterator[str]:
         )
     if small := [name for name, count in data.class_counts.items() if count < 5]:
         yield f"Classes with fewer than 5 rows will be scored unreliably: {listed(small)}."
-    columns = {data.target: data.classes, **data.categories}
+    columns = {data.target or "": data.classes, **data.categories}
     alike = {levels: _lookalikes(levels) for levels in set(columns.values())}
     yield from at_most(
         [
@@ -46,25 +46,32 @@ def _lookalikes(levels: Sequence[str]) -> list[str]:
 def giveaways(values: np.ndarray, labels: np.ndarray) -> list[int]:
     """The columns in whose order neighbouring rows nearly always share a class: about 98% accuracy or more."""
     rows = _sample(labels)
-    labels = labels[rows]
-    shares = np.bincount(labels) / len(rows)
-    by_chance = 1 - shares @ shares
+    shares = np.bincount(labels[rows]) / len(rows)
+    by_chance = float(1 - shares @ shares)
     if by_chance * len(rows) < 8:
         return []
-    found = []
-    for slab in slabs(len(rows), values.shape[1]):
-        part = np.ascontiguousarray(values[rows, slab].T)
+    # A glance at a few rows rules out most columns of a wide table.
+    glance = rows[: 24 * len(shares)] if values.shape[1] > 1000 else rows
+    suspects = np.flatnonzero(_disagreement(values[glance], labels[glance]) <= 0.6 * by_chance)
+    rates = _disagreement(values[np.ix_(rows, suspects)], labels[rows])
+    return suspects[rates <= 0.07 * min(by_chance, 0.5)].tolist()
+
+
+def _disagreement(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each column, the share of neighbouring rows whose classes differ."""
+    rows, classes = len(labels), len(np.unique(labels))
+    rates = np.empty(values.shape[1])
+    for slab in slabs(*values.shape):
+        part = values[:, slab].T.copy()
         part[np.isnan(part)] = np.inf  # a gap can give the class away too
         changes = np.diff(labels[np.argsort(part)]) != 0
-        ordered = np.sort(part)
-        tied = ordered[:, 1:] == ordered[:, :-1]
+        part.sort()
+        tied = part[:, 1:] == part[:, :-1]
         ties = tied.sum(axis=1)
         # Where values repeat, only equal ones need to agree. Elsewhere each class must begin somewhere.
         among_ties = (changes & tied).sum(axis=1) / np.maximum(ties, 1)
-        overall = (changes.sum(axis=1) - (len(shares) - 1)) / len(rows)
-        rate = np.where(ties > 0.75 * len(rows), among_ties, overall)
-        found += (slab.start + np.flatnonzero(rate <= 0.07 * min(by_chance, 0.5))).tolist()
-    return found
+        rates[slab] = np.where(ties > 0.75 * rows, among_ties, (changes.sum(axis=1) - classes + 1) / rows)
+    return rates
 
 
 def _sample(labels: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ class Columns:
     levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
     spellings: dict[int, tuple[np.ndarray, pa.Array]] = field(default_factory=dict)
     """The codes and words of each text column that was read as numbers, in case it is wanted as classes."""
-    converted: dict[int, dict[str, str]] = field(default_factory=dict)
+    converted: dict[int, dict[str, str | None]] = field(default_factory=dict)
     dates: set[int] = field(default_factory=set)
     notes: dict[int, list[str]] = field(default_factory=dict)
     """Warnings that matter only if the column becomes a feature."""
@@ -61,10 +61,9 @@ class Columns:
     @classmethod
     def of(cls, raw: RawTable, numeric: Collection[int] = (), categorical: Collection[int] = ()) -> "Columns":
         frame = raw.frame
-        self = cls(raw, frame.columns.tolist(), np.empty(frame.shape, order="F"))
-        kinds = np.array(["C" if dtype.name == "category" else dtype.kind for dtype in _distinct_dtypes(frame)])
-        kinds = kinds[pd.factorize(frame.dtypes.to_numpy())[0]]
-        self._read_numbers(np.flatnonzero(np.isin(kinds, list("biuf"))))
+        dtypes, distinct = pd.factorize(frame.dtypes.to_numpy())
+        kinds = np.array(["C" if dtype.name == "category" else dtype.kind for dtype in distinct])[dtypes]
+        self = cls(raw, frame.columns.tolist(), _numbers(frame, np.flatnonzero(~np.isin(kinds, list("biuf")))))
         self._read_text(np.flatnonzero(~np.isin(kinds, list("biufCmM"))), numeric)
         for position in np.flatnonzero(kinds == "C").tolist():
             self._read_categorical(position, position in numeric)
@@ -85,7 +84,7 @@ class Columns:
         """A row as the user would look it up."""
         reading = self.raw.reading
         word = "line" if reading["format"] == "text" and not reading["transposed"] else "row"
-        return f"{word} {self.raw.frame.index[row]:,}"
+        return f"{word} {self.raw.lines[row]:,}"
 
     def as_categories(self, position: int) -> tuple[np.ndarray, tuple[str, ...]]:
         """Any column as codes, NaN where missing, and their levels in the user's own spelling."""
@@ -109,17 +108,6 @@ class Columns:
         result = np.full(len(column), np.nan)
         result[present] = inverse
         return result, tuple(levels)
-
-    def _read_numbers(self, positions: np.ndarray) -> None:
-        frame = self.raw.frame
-        # Picking columns by type costs a fraction of picking them by position, but copies all at once.
-        if frame.size <= 2**24 and len(positions) > 1000:
-            part = frame.select_dtypes(["number", "bool"], ["timedelta", "complex"])
-            if part.shape[1] == len(positions):
-                self.matrix[:, positions] = part.to_numpy(float, na_value=np.nan)
-                return
-        for slab in slabs(len(frame), len(positions), 2**21):
-            self.matrix[:, positions[slab]] = frame.iloc[:, positions[slab]].to_numpy(float, na_value=np.nan)
 
     def _read_text(self, positions: np.ndarray, numeric: Collection[int]) -> None:
         """Each distinct word of a slab is looked at once."""
@@ -173,7 +161,9 @@ class Columns:
         values = np.where(parsed, np.where(np.isnan(first), second, first), np.nan)
         self.matrix[:, position] = np.where(codes < 0, np.nan, values[np.searchsorted(used, codes)])
         self.spellings[position] = codes, words
-        self.converted[position] = {"decimal": decimal, "unit": numbers.units[unit]}
+        grouped = numbers.grouped[decimal][used[parsed]]
+        thousands = next(iter(grouped[grouped != ""].tolist()), None)
+        self.converted[position] = {"decimal": decimal, "thousands": thousands, "unit": numbers.units[unit] or None}
         if stray.any():
             rows = np.flatnonzero(np.isin(codes, used[stray]))
             cells = ", ".join(f"{words[codes[row]].as_py()[:40]!r} on {self.where(row)}" for row in rows[:3])
@@ -203,8 +193,16 @@ class Columns:
         self.notes.setdefault(position, []).append(f"{listed([self.names[position]])} {text}")
 
 
-def _distinct_dtypes(frame: pd.DataFrame) -> np.ndarray:
-    return pd.factorize(frame.dtypes.to_numpy())[1]
+def _numbers(frame: pd.DataFrame, others: np.ndarray) -> np.ndarray:
+    """The matrix, with the other columns still to fill. Blanking those is quicker than picking the numeric ones."""
+    if 2 * len(others) > frame.shape[1]:
+        matrix, numeric = np.empty(frame.shape, order="F"), np.setdiff1d(np.arange(frame.shape[1]), others)
+        matrix[:, numeric] = frame.iloc[:, numeric].to_numpy(float)
+        return matrix
+    if len(others):
+        frame = frame.copy(deep=False)
+        frame.isetitem(others.tolist(), np.zeros((len(frame), len(others)), bool))
+    return np.asfortranarray(frame.to_numpy(float, copy=True))
 
 
 def _is_numeric(numbers: np.ndarray, words: np.ndarray, unit: bool) -> bool:

@@ -14,6 +14,7 @@ from fsel.tables.options import ReadOptions
 from fsel.tables.raw import Parsed
 from fsel.tables.spelling import is_gap, is_number, missing_words
 
+PIECE = 2**21
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average):?").fullmatch
 
 
@@ -31,7 +32,7 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         "keep_default_na": False,
         "na_values": missing_words(options),
     }
-    frame = _parse(text, layout, arguments)
+    frame = _parse_in_pieces(text, layout, arguments)
     skipped: list[int] = []
     # pandas pads a short row without a word, so a gap in the last column calls for a closer look.
     if frame is None or frame.shape[1] != width or _is_suspect(frame, layout):
@@ -39,17 +40,43 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         if skipped or frame is None or frame.shape[1] != width:
             arguments["skiprows"] = [*range(layout.start), *skipped]
             frame = _parse(text, layout, arguments | {"names": range(width), "usecols": range(width)})
-    if frame is None:
+    if frame is None and b'"' in text:
         raise _unclosed_quote(text)
-    numbers = np.arange(layout.start, layout.start + len(frame) + len(skipped))
-    frame.index = pd.Index(np.setdiff1d(numbers, skipped, assume_unique=True) + 1)
+    if frame is None:
+        raise FselError("The file has no rows of data. Check that it was exported whole.", "file")
+    lines = np.delete(np.arange(layout.start + len(frame) + len(skipped)), skipped)[layout.start :] + 1
     reading = {
         "separator": layout.separator,
         "header": 0 if layout.header is None else layout.header + 1,
         "decimal": layout.decimal,
+        "footer": bool(footer),
         "read_csv": arguments | {"nrows": len(frame)},
     }
-    return Parsed(frame, layout.names, reading, layout.warnings + footer)
+    return Parsed(frame, layout.names, reading, layout.warnings + footer, lines=lines)
+
+
+def _parse_in_pieces(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:
+    """A tall table parses faster, and in far less memory, a few thousand lines at a time.
+
+    pandas' own chunks would mix types within a column, and do not check the length of a chunk's first row.
+    """
+    size = PIECE if len(layout.names) < 500 else len(text)  # each piece pays for each column
+    pieces: list[pd.DataFrame] = []
+    start = 0
+    while len(text) > 2 * size and start < len(text):
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        piece = _parse(text[start:end], layout, arguments | ({"skiprows": 0} if pieces else {}))
+        if piece is None or (pieces and _kinds(piece) != _kinds(pieces[0])):
+            break  # cut inside quotes, ragged, or a word among numbers: only the whole can tell
+        pieces.append(piece)
+        if (start := end) == len(text):
+            return pd.concat(pieces, ignore_index=True)
+    pieces.clear()
+    return _parse(text, layout, arguments)
+
+
+def _kinds(frame: pd.DataFrame) -> list[str]:
+    return [dtype.kind.replace("i", "f") for dtype in frame.dtypes]
 
 
 def _parse(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:
@@ -57,9 +84,7 @@ def _parse(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFra
     try:
         # Blank lines are kept so that each row knows its line.
         return pd.read_csv(io.BytesIO(text), dtype=verbatim, low_memory=False, skip_blank_lines=False, **arguments)
-    except pd.errors.EmptyDataError:
-        raise FselError("The file has no rows of data. Check that it was exported whole.", "file") from None
-    except pd.errors.ParserError as error:
+    except (pd.errors.EmptyDataError, pd.errors.ParserError) as error:
         if "out of memory" in str(error):
             raise MemoryError from None
         return None
@@ -105,7 +130,8 @@ def _unclosed_quote(text: bytes) -> FselError:
 def _cut_footer(text: bytes, layout: Layout) -> tuple[bytes, list[str]]:
     """The text without the blank lines, notes and totals below the data, and a warning for each but the blank."""
     end = len(text) - text.endswith(b"\n")
-    whole, warnings = end, []
+    whole = end
+    warnings: list[str] = []
     while (start := text.rfind(b"\n", 0, end)) > 0 and len(warnings) < 20:
         line = text[start + 1 : end].decode()
         row = next(split([line], layout.separator), [])

@@ -54,7 +54,7 @@ def fetch(source: Any) -> tuple[str, bytes]:
     try:
         check_bytes(path.stat().st_size)
         with path.open("rb") as file:
-            return path.name, _drain(file)
+            return path.name, file.read() if path.is_file() else _drain(file)  # a pipe has no size
     except FselError:
         raise
     except (OSError, ValueError) as error:
@@ -109,13 +109,10 @@ def _choose(members: list[str], member: str | None) -> str:
 
 def decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 with plain line ends, and the encoding that it had."""
-    # A table is mostly punctuation and digits, which the default threshold takes for garbled prose.
-    match = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
+    # The library's ranking is made for prose, and takes a table's few symbols for garbled. Order decides instead.
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    matches = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise FselError(
             f"The file is binary, or text that is not {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "

@@ -16,14 +16,14 @@ _MAYBE_ID = re.compile("id|no|nr|num|code|name|key|#|^[^0-9]*$|unnamed|level", r
 
 def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
     """Why each such column is no feature, and the IDs that repeat, the likeliest subject first."""
-    summary, rows = columns.summary, len(columns.matrix)
+    summary = columns.summary
     reasons = dict.fromkeys(columns.dates, "a date")
     repeating = []
     for position in np.flatnonzero(summary.whole & (summary.distinct > 2)).tolist():
         name = columns.names[position]
         if position in columns.dates:
             continue
-        if summary.distinct[position] == rows and position not in columns.levels and _is_row_number(columns, position):
+        if position not in columns.levels and _is_row_number(columns, position):
             reasons[position] = ROW_NUMBER
         elif (position == 0 or _MAYBE_ID(name)) and _is_id(columns, position):
             reasons[position] = IDENTIFIER
@@ -31,7 +31,7 @@ def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
         elif position in columns.levels and (reason := _too_varied(columns, position)):
             reasons[position] = reason
     for name in columns.raw.row_names & set(columns.names):
-        reasons.setdefault(columns.names.index(name), "the index of the DataFrame")
+        reasons.setdefault(columns.names.index(name), "the names of the rows")
     return reasons, sorted(repeating, key=lambda position: not says_subject(columns.names[position]))
 
 
@@ -42,16 +42,24 @@ def _is_unnamed(columns: Columns, position: int) -> bool:
 
 
 def _is_row_number(columns: Columns, position: int) -> bool:
-    """For whole numbers that are all distinct. Under a name of its own, only 1, 2, 3 ... is a row number."""
-    column, low = columns.matrix[:, position], columns.summary.low[position]
-    span = columns.summary.high[position] - low + 1
-    if _is_unnamed(columns, position) or says_counter(columns.names[position]):
-        blank_header = _is_unnamed(columns, position) and columns.raw.reading["header"] != 0
-        rising = bool((np.diff(column) > 0).all())
-        return low >= 0 and (blank_header or span <= 1.25 * len(column) or (rising and span <= 3 * len(column)))
-    if len(column) < 10 or span != len(column) or low not in (0, 1):
+    """For whole numbers. Under a name of its own, only 1, 2, 3 ... is a row number."""
+    summary, rows = columns.summary, len(columns.matrix)
+    count, low = summary.count[position], summary.low[position]
+    span, unique = summary.high[position] - low + 1, summary.distinct[position] == count
+    if low < 0 or count < 0.9 * rows or 10 * summary.distinct[position] < count:
         return False
-    return abs(np.diff(column).mean()) == 1  # in order, up or down
+    unnamed = _is_unnamed(columns, position)
+    counter = unnamed or (len(columns.names[position]) < 10 and says_counter(columns.names[position]))
+    if not counter and not (unique and span == count >= 10 and low <= 1):
+        return False
+    column = columns.matrix[:, position]
+    steps = np.diff(column[~np.isnan(column)])
+    if not counter:
+        return abs(steps.mean()) == 1  # in order, up or down
+    if not unique:
+        return (steps == 1).mean() >= 0.9  # it starts again where files were joined
+    blank_header = unnamed and columns.raw.reading["header"] != 0
+    return blank_header or span <= 1.25 * count or ((steps > 0).all() and span <= 3 * count)
 
 
 def _is_id(columns: Columns, position: int) -> bool:

@@ -147,7 +147,7 @@ class _Votes:
                 self.numeric.add(position)
             elif filled and 2 * sum(counts[cell] > 1 for cell in filled) >= len(filled):
                 self.categories[position] = counts
-        self.used = sum(any(row[position].strip() for row in full[:_ROWS]) for position in range(self.width))
+        self.used = sum(map(bool, map(str.strip, map("".join, zip(*full[:_ROWS], strict=True)))))
 
     def count(self, row: Row) -> tuple[int, int]:
         """How many cells look like names, and how many like data."""
@@ -223,7 +223,7 @@ def _is_title(row: Row, votes: _Votes) -> bool:
 
 def _is_units(row: Row, votes: _Votes) -> bool:
     names, data = votes.count(row)
-    return names > 0 and data == 0 and bool(votes.numeric)
+    return data == 0 and bool(votes.numeric) and (names > 0 or all(is_gap(cell.strip()) for cell in row))
 
 
 def _names(header: Row, body: list[Row]) -> tuple[Row, int]:

@@ -1,6 +1,7 @@
 """From a file or a DataFrame to a Dataset: `read`, then `assign`."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,18 +18,19 @@ from fsel.tables.formats.matlab import read_matlab
 from fsel.tables.formats.parquet import read_parquet
 from fsel.tables.formats.workbook import read_workbook
 from fsel.tables.options import NO_GROUPS, ReadOptions
-from fsel.tables.raw import Parsed, RawTable, from_frame, numbered, unique_names
+from fsel.tables.raw import Parsed, RawTable, from_frame, unique_names
 from fsel.tables.roles import assign
 
 __all__ = ["assign", "describe", "from_arrays", "load", "read"]
 
 # A format is known by how the file begins, since names such as `.data` and `.xls` say little.
-BINARY = {
+Formats = dict[str, tuple[bytes, Callable[[bytes, ReadOptions], Parsed]]]
+BINARY: Formats = {
     "workbook": (rb"PK\x03\x04|\xd0\xcf\x11\xe0", read_workbook),
     "parquet": (rb"PAR1[\0-\x1f]", read_parquet),
     "matlab": (rb"MATLAB \d\.\d MAT-file", read_matlab),
 }
-TEXT = {
+TEXT: Formats = {
     "arff": (rb"(?i)(?:\s|%.*+)*+@(?:relation|attribute)\s", read_arff),
     "libsvm": (rb"(?:\s|#.*+|[-+.\d]++[ \t]*+\n)*+[-+.\deE]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s", read_libsvm),
     "text": (rb"", read_delimited),
@@ -93,7 +95,7 @@ def from_arrays(X: Any, y: Any = None, groups: Any = None) -> Dataset:
     }
     width, names = len(names), unique_names([*names, *extra])[0]
     own = dict(zip(extra, names[width:], strict=True))
-    frame = pd.concat([numbered(frame), *extra.values()], axis=1)
+    frame = pd.concat([frame.reset_index(drop=True), *extra.values()], axis=1)
     raw = RawTable.of("table", Parsed(frame, names, {"format": "dataframe", "missing": []}), ReadOptions())
     data = assign(raw, ReadOptions(own.get("y", False), tuple(names[:width]), groups=own.get("groups", NO_GROUPS)))
     if data.rows < len(frame):
@@ -105,7 +107,7 @@ def _column(name: str, given: Any, rows: int) -> pd.DataFrame:
     cells = given.array if isinstance(given, pd.Series) else np.asarray(given)
     if cells.shape not in ((rows,), (rows, 1)):
         raise FselError(f"{name} has the shape {cells.shape}. Give one value for each of X's {rows:,} rows.", name)
-    column = numbered(pd.DataFrame(cells))
+    column = pd.DataFrame(cells)
     return column if pd.api.types.is_numeric_dtype(column[0]) else column.astype("category")  # labels stay as given
 
 

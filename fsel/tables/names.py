@@ -35,17 +35,17 @@ def says_nothing(name: str) -> bool:
 
 _TARGET_NAMES = (
     "diagnosis|survived|churn(ed)?|species|variety|cultivar|quality|response|result|disease|attrition|exited|"
-    "(is )?(fraud|spam)|klasse|classe|clase|classification|y|(.* )?(class|label|target|outcome)|(class|label|target) .*",
+    "(is )?(fraud|spam)|klasse|classe|clase|classification|(.* )?(class|label|target|outcome)|(class|label|target) .*",
     "class|classes|class (label|name|id)|y",
     "(target|label|outcome)s?|target (class|variable)",
 )
 _MAYBE_TARGET = re.compile(
-    "diag|surv|churn|spec|vari|cult|qual|res|dise|attr|exit|fraud|spam|[ck]las|label|target|outcome|^y$", re.I
+    "diag|surv|churn|spec|vari|cult|qual|res|dise|attr|exit|fraud|spam|[ck]las|label|target|outcome|^y$"
 )
 
 
 def target_rank(name: str) -> int:
     """3 for a name that only a target has, 2 for `class` and `y`, 1 for one that targets often have, else 0."""
-    if not _MAYBE_TARGET.search(name):  # spares a wide table the slow match
+    if not _MAYBE_TARGET.search(name.lower()):  # spares a wide table the slow match
         return 0
     return max((rank for rank, pattern in enumerate(_TARGET_NAMES, 1) if _named(pattern, name)), default=0)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fsel.errors import FselError, listed
@@ -18,13 +19,14 @@ class Parsed:
     """What the reader of a format returns."""
 
     frame: pd.DataFrame
-    """Its own column names do not count. Its index is each row's number in messages."""
+    """Ours to change. Its own column names and index do not count."""
     names: Sequence[str]
     """Empty where the file gives none. They may repeat."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     target: str | None = None
     row_names: Sequence[str] = ()
+    lines: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +35,9 @@ class RawTable:
 
     name: str
     frame: pd.DataFrame
-    """Every row and column, under unique text names. The index is the row's line in a text file or sheet."""
+    """Every row and column, under unique text names."""
+    lines: np.ndarray
+    """Each row's number as the user would look it up: its line in a text file, its row in a sheet."""
     reading: Mapping[str, Any]
     """How the file was read, as plain JSON values."""
     warnings: tuple[str, ...] = ()
@@ -42,21 +46,23 @@ class RawTable:
     unnamed: frozenset[str] = frozenset()
     """The columns whose names we made up."""
     row_names: frozenset[str] = frozenset()
-    """The columns that were a DataFrame's index."""
+    """The columns that were a DataFrame's index, or the header before transposing."""
 
     @classmethod
     def of(cls, name: str, parsed: Parsed, options: ReadOptions) -> "RawTable":
         if options.transpose:
             parsed = _transposed(parsed)
         rows, width = parsed.frame.shape
-        if not rows or not width:
-            raise FselError(f"The table has no {'columns' if rows else 'rows'}. Check that it is whole.", "file")
         check_shape(rows, width)
         names, repeated = unique_names(parsed.names)
-        frame = parsed.frame.set_axis(names, axis=1)
+        frame = parsed.frame
+        frame.columns, frame.index = pd.Index(names), pd.RangeIndex(rows)
+        lines = np.arange(1, rows + 1) if parsed.lines is None else parsed.lines
         unnamed = [name for name, given in zip(names, parsed.names, strict=True) if not given]
-        if unnamed and (blank := _blank(frame, unnamed)):
+        if rows and unnamed and (blank := _blank(frame, unnamed)):
             frame = frame.drop(columns=blank)
+        if frame.empty:
+            raise FselError("The table is empty. Check that it was saved or exported whole.", "file")
         warnings = list(parsed.warnings)
         if repeated:
             warnings.append(f"Column names repeat, so the later ones are called {listed(repeated)}.")
@@ -73,9 +79,8 @@ class RawTable:
             "columns": names,
             **parsed.reading,
         }
-        return cls(
-            name, frame, reading, tuple(warnings), parsed.target, frozenset(unnamed), frozenset(parsed.row_names)
-        )
+        marked = parsed.target, frozenset(unnamed), frozenset(parsed.row_names)
+        return cls(name, frame, lines, reading, tuple(warnings), *marked)
 
 
 def from_frame(frame: pd.DataFrame) -> Parsed:
@@ -85,11 +90,7 @@ def from_frame(frame: pd.DataFrame) -> Parsed:
         frame = frame.reset_index(allow_duplicates=True) if frame.columns.nlevels == 1 else frame
     names = [str(name) for name in frame.columns.tolist()]
     header = {"header": 0} if names == [str(position) for position in range(len(names))] else {}
-    return Parsed(numbered(frame), names, header, row_names=index)
-
-
-def numbered(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Parsed(frame.copy(deep=False), names, header, row_names=index)
 
 
 def unique_names(given: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -126,10 +127,12 @@ def _transposed(parsed: Parsed) -> Parsed:
         corner, frame, samples = samples[0], frame.iloc[:, 1:], samples[1:]
     cells = frame.to_numpy().T
     frame = pd.DataFrame(cells, dtype=cells.dtype, copy=False)
+    row_names = []
     if any(samples):
+        row_names = [] if target_rank(corner) else ["sample"]
         frame.insert(0, -1, samples)
-        names.insert(0, corner if target_rank(corner) else "sample")
-    return replace(parsed, frame=numbered(frame), names=names, target=None, row_names=())
+        names.insert(0, "sample" if row_names else corner)
+    return replace(parsed, frame=frame, names=names, lines=None, target=None, row_names=row_names)
 
 
 def _name(cell: Any) -> str:

@@ -75,7 +75,8 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
                 f"the first on {columns.where(unlabelled[0])}."
             )
             rows = np.flatnonzero(~np.isnan(labels))
-            table, labels, matrix = table.iloc[rows], labels[rows], matrix.T.take(rows, axis=1).T
+            table, labels = table.iloc[rows].reset_index(drop=True), labels[rows]
+            matrix = matrix.T.take(rows, axis=1).T
             summary = Summary.of(matrix)
 
     reasons = {p: reason for p, reason in reasons.items() if p not in chosen.categorical | chosen.numeric}
@@ -92,7 +93,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     converted = {names[p]: columns.converted[p] for p in features if p in columns.converted}
     data = Dataset(
         name=raw.name,
-        table=table.reset_index(drop=True),
+        table=table,
         features=tuple(names[p] for p in features),
         values=_pack(matrix, features),
         categories={names[p]: columns.levels[p] for p in features if p in columns.levels},
@@ -104,6 +105,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
         reading={
             **raw.reading,
             "converted": converted,
+            "thousands": next((how["thousands"] for how in converted.values() if how["thousands"]), None),
             "target_guessed": options.target is None,
             "groups_guessed": options.groups is None and groups is not None,
             "unlabelled_rows": len(raw.frame) - len(table),

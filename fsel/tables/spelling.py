@@ -70,6 +70,8 @@ class Numbers:
     """What stood beside the number, as a position in `units`. The first is no unit."""
     units: list[str]
     gap: np.ndarray
+    grouped: dict[str, np.ndarray]
+    """Under each decimal mark, what separates a word's thousands, if anything."""
 
     @classmethod
     def of(cls, words: pa.Array) -> "Numbers":
@@ -90,7 +92,14 @@ class Numbers:
             point[rest], comma[rest] = _parse(number, WITH_POINT, ","), _parse(number, WITH_COMMA, ".")
             beside = pc.binary_join_element_wise(before, after, nothing).to_pylist()
             unit[rest] = [units.setdefault(name, len(units)) for name in beside]
-        return cls(point, comma, unit, list(units), gap)
+        return cls(point, comma, unit, list(units), gap, {".": _grouping(words, ","), ",": _grouping(words, ".")})
+
+
+def _grouping(words: pa.Array, usual: str) -> np.ndarray:
+    found = np.full(len(words), "")
+    for mark in (" ", "'", "’", usual):
+        found[_matches(words, rf"\D*\d+[{mark}]\d\d.*")] = mark
+    return found
 
 
 def _matches(words: pa.Array, pattern: str) -> np.ndarray:

@@ -26,11 +26,11 @@ def guess_target(columns: Columns, ruled_out: Collection[int], identifiers: Coll
     present = [p for p in np.flatnonzero(summary.count).tolist() if p not in ruled_out]
     ranks = {p: rank for p in present if (rank := target_rank(names[p]))}
     usable = [p for p in present if p not in identifiers and summary.distinct[p] > 1]
-    if not usable and not ranks:
+    if not usable:
         raise AmbiguousTarget(
             "No column holds classes: each is constant, an ID or free text. Check the separator and the header line."
         )
-    first, last = (usable or present)[0], (usable or present)[-1]
+    first, last = usable[0], usable[-1]
     # A column that is plainly meant as the target is refused later with the reason, not passed over.
     plain = {p for p in ranks if ranks[p] == 3 or (ranks[p] == 2 and p >= last and names[p].lower() != "y")}
     named = [p for p in ranks if p in plain or not why_not_classes(columns, p)]
@@ -46,8 +46,9 @@ def guess_target(columns: Columns, ruled_out: Collection[int], identifiers: Coll
     candidates = [names[p] for p in ordered]
     if candidates:
         raise AmbiguousTarget(f"Cannot tell which column is the target. Name it: {listed(candidates, 8)}.", candidates)
+    reason = why_not_classes(columns, last) or "has many values"
     raise AmbiguousTarget(
-        f"No column looks like classes: the last, {names[last]!r}, {why_not_classes(columns, last) or 'has many values'}. "
+        f"No column looks like classes: the last, {names[last]!r}, {reason}. "
         "Name the target, load without one, or transpose the table if its samples are in columns."
     )
 

@@ -12,7 +12,7 @@ import pandas as pd
 from fsel.errors import FselError
 from fsel.tables.limits import check_shape
 from fsel.tables.options import ReadOptions
-from fsel.tables.raw import Parsed, numbered
+from fsel.tables.raw import Parsed
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(
@@ -104,4 +104,4 @@ def read_arff(text: bytes, options: ReadOptions) -> Parsed:
     if words:
         typed = pd.DataFrame(words | {p: words[p].astype("str") for p in header.texts})
         frame = pd.concat([frame.drop(columns=list(words)), typed], axis=1).sort_index(axis=1)
-    return Parsed(numbered(frame), header.names, target=header.target if header.target in header.names else None)
+    return Parsed(frame, header.names, target=header.target if header.target in header.names else None)

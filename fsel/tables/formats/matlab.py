@@ -1,79 +1,74 @@
 """MATLAB files up to version 7, through SciPy: a matrix of rows × features, and often a vector of labels."""
 
 import io
-import math
-from typing import Any
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 
 from fsel.errors import FselError, listed, unknown
-from fsel.tables.limits import check_shape
+from fsel.tables.formats import mat_to_npy
+from fsel.tables.limits import MAX_CELLS, check_shape
 from fsel.tables.names import target_rank
 from fsel.tables.options import ReadOptions
-from fsel.tables.raw import Parsed, numbered
-
-_NUMERIC = ("double", "single", "int", "uint", "logical", "sparse")
+from fsel.tables.raw import Parsed
 
 
 def read_matlab(data: bytes, options: ReadOptions) -> Parsed:
-    from scipy.io import loadmat, whosmat
-
-    if data.startswith(b"MATLAB 7.3"):
-        raise FselError("MATLAB's version 7.3 files cannot be read. Save it again with save(..., '-v7').", "file")
-    variables = whosmat(io.BytesIO(data))
-    matrices = {name: shape for name, shape, kind in variables if kind.startswith(_NUMERIC) and _is_matrix(shape)}
+    variables = _variables(data)
+    matrices = [name for name, value in variables.items() if _is_matrix(value)]
     if not matrices:
-        found = listed(name for name, _, _ in variables) or "nothing"
-        raise FselError(
-            f"The file holds {found}, but no matrix of numbers. Save the table as X and its labels as Y.", "file"
-        )
-    name = options.sheet or max(matrices, key=lambda name: math.prod(matrices[name]))
+        raise FselError("The file holds no matrix of numbers. Save the table as X and its labels as Y.", "file")
+    name = options.sheet or max(matrices, key=lambda name: variables[name].size)
     if name not in matrices:
         raise unknown("matrix", name, matrices, "sheet")
-    shape = matrices[name]
-    vectors = {
-        vector: math.prod(size)
-        for vector, size, kind in variables
-        if kind.startswith((*_NUMERIC, "cell", "char")) and not _is_matrix(size) and math.prod(size) in shape
-    }
+    matrix = variables[name]
+    lengths = {vector: value.size for vector, value in variables.items() if value.size in value.shape}
     # Labels as long as a row mean that the samples are in columns.
-    labels = sorted(vectors, key=lambda vector: (not _says_labels(vector), vectors[vector] != shape[0]))
-    turned = bool(labels) and vectors[labels[0]] != shape[0] and _says_labels(labels[0])
-    rows, width = shape[::-1] if turned else shape
-    labels = [vector for vector in labels if vectors[vector] == rows]
-    check_shape(rows, width + len(labels))
+    named = {length for vector, length in lengths.items() if _says_labels(vector)}
+    turned = matrix.shape[1] in named and matrix.shape[0] not in named
+    rows, width = matrix.shape[::-1] if turned else matrix.shape
+    vectors = [vector for vector, length in lengths.items() if length == rows]
+    check_shape(rows, width + len(vectors))
 
-    loaded = loadmat(io.BytesIO(data), variable_names=[name, *labels])
-    matrix = _dense(loaded[name])
     frame = pd.DataFrame(matrix.T if turned else matrix, copy=False)
-    for position, vector in enumerate(labels, width):
-        cells = _dense(loaded[vector]).ravel()
-        frame[position] = ["".join(map(str, np.ravel(cell))) for cell in cells] if cells.dtype == object else cells
-    names = [*(f"x{number}" for number in range(1, width + 1)), *labels] if labels else [""] * width
+    for position, vector in enumerate(vectors, width):
+        frame[position] = variables[vector].ravel()
+    names = [*(f"x{number}" for number in range(1, width + 1)), *vectors] if vectors else [""] * width
     reading = {
         "sheet": name,
-        "sheets": list(matrices),
-        "vectors": labels,
+        "sheets": matrices,
+        "vectors": vectors,
         "turned": turned,
-        "header": None if labels else 0,
+        "header": None if vectors else 0,
     }
     others = [other for other in matrices if other != name and not options.sheet]
     warnings = [f"Read the largest matrix, {name!r}. To read {listed(others)}, set it as the sheet."] * bool(others)
-    target = labels[0] if len(labels) == 1 or sum(map(_says_labels, labels)) == 1 else None
-    return Parsed(numbered(frame), names, reading, warnings, target)
+    labels = list(filter(_says_labels, vectors)) or vectors
+    return Parsed(frame, names, reading, warnings, labels[0] if len(labels) == 1 else None)
 
 
-def _is_matrix(shape: tuple[int, ...]) -> bool:
-    return len(shape) == 2 and min(shape) > 1
+def _variables(data: bytes) -> dict[str, np.ndarray]:
+    if data.startswith(b"MATLAB 7.3"):
+        raise FselError("MATLAB's version 7.3 files cannot be read. Save it again with save(..., '-v7').", "file")
+    command = [sys.executable, "-P", mat_to_npy.__file__, str(MAX_CELLS)]
+    done = subprocess.run(command, input=data, capture_output=True)
+    if done.returncode:
+        raise ValueError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "its reader failed")
+    output, variables = io.BytesIO(done.stdout), {}
+    while output.tell() < len(done.stdout):
+        name = str(np.load(output, allow_pickle=False))
+        variables[name] = np.load(output, allow_pickle=False)
+    if mat_to_npy.TOO_LARGE in variables:
+        cells = variables[mat_to_npy.TOO_LARGE]
+        raise FselError(f"The file has {cells:,.0f} cells, over the limit of {MAX_CELLS:,}. Save fewer.", "file")
+    return variables
+
+
+def _is_matrix(value: np.ndarray) -> bool:
+    return value.ndim == 2 and min(value.shape) > 1 and value.dtype.kind in "biuf"
 
 
 def _says_labels(name: str) -> bool:
     return name.lower() == "gnd" or target_rank(name) > 0
-
-
-def _dense(value: Any) -> np.ndarray:
-    if hasattr(value, "toarray"):
-        value.check_format()  # a damaged index would write outside the array
-        return value.toarray()
-    return value.astype(value.dtype.newbyteorder("="), copy=False)

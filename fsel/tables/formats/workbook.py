@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fsel.errors import FselError, listed, unknown
@@ -21,18 +22,18 @@ def read_workbook(data: bytes, options: ReadOptions) -> Parsed:
     if data.startswith(b"PK"):
         _check_size(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    open_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     warnings = []
     if options.sheet is None:
         shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
         # The largest, since a cover page or a code book often comes first.
-        loaded = map(book.get_sheet_by_name, shown)
-        sheet = max(loaded, key=lambda sheet: sheet.height * sheet.width)
+        sheet = max(map(open_sheet, shown), key=lambda sheet: sheet.height * sheet.width)
         if others := [name for name in shown if name != sheet.name]:
             warnings.append(f"Read the largest sheet, {sheet.name!r}. To read {listed(others)}, set the sheet.")
     elif options.sheet in names:
-        sheet = book.get_sheet_by_name(options.sheet)
+        sheet = open_sheet(options.sheet)
     else:
         raise unknown("sheet", options.sheet, names, "sheet")
     if sheet.start is None:
@@ -46,6 +47,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Parsed:
     reading = {
         "header": parsed.reading["header"],
         "decimal": DECIMALS[options.decimal or "point"],  # for the numbers that are stored as text
+        "footer": parsed.reading["footer"],
         "sheet": sheet.name,
         "sheets": names,
         "read_excel": {key: arguments[key] for key in ("header", "skiprows", "nrows", "keep_default_na", "na_values")},

@@ -1,0 +1,202 @@
+"""Targets, IDs and leaks."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fsel.errors import FselError
+from fsel.tables.loading import describe, load
+from fsel.tables.samples import SAMPLES
+from fsel.tables.target import AmbiguousTarget
+
+N = 60
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=(3, N)).round(3)
+SORTED = np.repeat([0, 1], N // 2)
+BINARY, OTHER = RNG.integers(0, 2, (2, N))
+WORDS = RNG.choice(["no", "yes"], N)
+SHUFFLED = RNG.permutation(N)
+
+
+def table(**columns):
+    return pd.DataFrame({**columns, "a": NOISE[0], "b": NOISE[1], "class": SORTED})
+
+
+def headerless(*columns):
+    return pd.DataFrame(dict(enumerate(columns))).to_csv(index=False, header=False)
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [
+        ({"a": NOISE[0], "sex": BINARY, "b": NOISE[1], "ill": WORDS}, "ill"),
+        ({"kind": WORDS, "a": NOISE[0], "b": NOISE[1]}, "kind"),
+        ({"id": SHUFFLED, "Survived": BINARY, "class": OTHER + 1, "port": WORDS}, None),
+        ({"id": SHUFFLED, "Survived": BINARY, "a": NOISE[0], "class": OTHER, "port": WORDS}, "Survived"),
+        ({"a": NOISE[0], "b": NOISE[1], "Label": BINARY, "sex": WORDS}, "Label"),
+        ({"x": NOISE[0], "y": NOISE[1], "kind": WORDS}, "kind"),
+        ({"smoker": BINARY, "a": NOISE[0], "relapse": OTHER}, None),
+        ({"a": NOISE[0], "sex": WORDS, "smoker": BINARY, "cost": NOISE[1]}, None),
+    ],
+)
+def test_the_target_is_guessed_or_the_candidates_are_named(columns, target):
+    if target:
+        data = load(pd.DataFrame(columns))
+        assert (data.target, data.reading["target_guessed"]) == (target, True)
+        return
+    with pytest.raises(AmbiguousTarget) as caught:
+        load(pd.DataFrame(columns))
+    assert len(caught.value.candidates) >= 2
+    assert all(name in str(caught.value) for name in caught.value.candidates)
+
+
+def test_without_a_header_the_target_may_come_first(loaded):
+    assert loaded(headerless(SORTED + 1, NOISE[0], SHUFFLED * 20)).target == "column_1"
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (NOISE[2], "continuous"),
+        (SHUFFLED * 3, "continuous"),
+        ([f"r{n}" for n in range(N)], "ID"),
+        ("x", "single class"),
+    ],
+)
+@pytest.mark.parametrize("named", [None, "target"])
+def test_a_target_without_classes_is_refused_with_the_reason(cells, message, named):
+    with pytest.raises(FselError, match=message) as caught:
+        load(table(target=cells), named)
+    assert caught.value.field == "target"
+
+
+def test_no_target_makes_every_column_a_feature():
+    data = load(table(), False)
+    assert (data.target, data.features, data.classes, data.labels.any()) == (None, ("a", "b", "class"), (), False)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("anything", np.arange(1, N + 1), "row number"),
+        ("anything", [np.nan, *range(1, N)], "row number"),
+        ("Unnamed: 0", SHUFFLED * 7, "row number"),
+        ("Unnamed: 0", [*range(40), *range(20)], "row number"),
+        ("No.", SHUFFLED + 100, "row number"),
+        ("PassengerId", SHUFFLED * 977, "an ID"),
+        ("Sample code number", SHUFFLED * 977, "an ID"),
+        ("barcode", [f"TCGA-{n}-X" for n in SHUFFLED], "an ID"),
+        ("remark", [f"seen on day {n % 50}" for n in SHUFFLED], "free text"),
+        ("seen", pd.date_range("2020-01-01", periods=N).astype(str), "a date"),
+        ("site", 3, "constant"),
+        ("spare", np.nan, "empty"),
+    ],
+)
+def test_a_column_that_describes_nothing_is_left_out_and_can_be_put_back(name, cells, reason):
+    frame = table(**{name: cells})
+    assert reason in load(frame).left_out[name]
+    assert load(frame, keep=[name]).features == (name, "a", "b")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("age", np.arange(20, 20 + N)),
+        ("income", np.sort(SHUFFLED**2 * 1000 + 100_000)),
+        ("rank", SHUFFLED + 1),
+        ("uric_acid", SHUFFLED * 3),
+        ("Humidity", SHUFFLED * 3),
+        ("ID2", SHUFFLED * 3),
+        ("NO", SHUFFLED * 3),
+        ("id", NOISE[2]),
+        ("region_id", SHUFFLED % 4),
+        ("subject", np.array(["maths", "art", "music", "law", "latin", "french"])[SHUFFLED % 6]),
+    ],
+)
+def test_a_real_measurement_stays_in(name, cells):
+    data = load(table(**{name: cells}))
+    assert (data.features[0], data.groups) == (name, None)
+
+
+def test_without_a_header_row_numbers_and_long_codes_are_still_found(loaded):
+    assert "row number" in loaded(headerless(SHUFFLED + 1, NOISE[0], SORTED)).left_out["column_1"]
+    assert loaded(headerless(1_000_000 + SHUFFLED % 55 * 613, NOISE[0], SORTED)).groups == "column_1"
+    assert not loaded(headerless(1_000_000 + SHUFFLED * 613, SHUFFLED * 9000, SORTED)).left_out
+
+
+def test_a_repeating_id_becomes_the_group_unless_that_is_undone():
+    frame = table(order_id=SHUFFLED // 2, patient=SHUFFLED % 10)
+    assert (load(frame).groups, load(frame).features) == ("patient", ("a", "b"))
+    assert (load(frame, groups="none").groups, load(frame, groups="none").features) == (None, ("a", "b"))
+    assert load(frame, groups="a").features == ("b",)
+    assert load(frame.set_index("patient")).groups == "patient"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        SORTED * 5 + NOISE[2] / 9,
+        np.array(["p", "q", "r", "s"])[SORTED * 2 + BINARY],
+        np.where(SORTED, NOISE[2], np.nan),
+    ],
+)
+def test_a_column_that_gives_the_class_away_is_pointed_out_and_stays(cells):
+    data = load(table(leak=cells, rare=np.arange(N) == 3, flag=BINARY))
+    assert "leak" in data.features
+    assert [warning.split(" the class")[0] for warning in data.warnings] == ["'leak' alone predicts"]
+
+
+def test_a_giveaway_is_found_among_thousands_of_columns():
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(N, 3000))).add_prefix("g").assign(label=SORTED)
+    frame["g1234"] += 20 * SORTED
+    assert load(frame).warnings[0].startswith("'g1234' alone")
+
+
+def test_rows_without_a_label_are_dropped_and_counted_and_tiny_classes_stay():
+    data = load(table(n=np.arange(N), only=np.arange(N) < 2).assign(**{"class": [None, None, 2, *SORTED[3:]]}))
+    assert data.class_counts == {"0": 27, "1": 30, "2": 1}
+    assert data.values[:, 0].tolist() == data.table["a"].tolist() == NOISE[0, 2:].tolist()
+    assert list(data.left_out) == ["n", "only"]
+    assert "Dropped 2 row(s)" in data.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "field"),
+    [
+        ({"target": "clas"}, "target"),
+        ({"keep": "c"}, "keep"),
+        ({"keep": "a", "drop": "a"}, "drop"),
+        ({"drop": "a,b"}, "keep"),
+        ({"target": "class", "groups": "class"}, "groups"),
+        ({"separator": "ab"}, "separator"),
+        ({"text_encoding": "hex"}, "text_encoding"),
+    ],
+)
+def test_a_wrong_option_names_its_field(options, field):
+    with pytest.raises(FselError) as caught:
+        load(table(), **options)
+    assert caught.value.field == field
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_each_sample_loads_without_warnings(sample):
+    data = load(sample.path, None if sample.target else False)
+    assert (data.target, data.warnings) == (sample.target, ())
+    described, _ = json.loads(json.dumps([describe(data), data.reading]))
+    assert list(described) == ["rows", "target", "features", "categorical", "classes", "left_out"]
+
+
+def test_options_and_csv_files_load_without_the_heavy_libraries():
+    script = """
+import sys
+from fsel.tables import options, samples
+assert not {"numpy", "pandas"} & set(sys.modules)
+from fsel.tables.loading import load
+load(samples.SAMPLES["churn"].path)
+assert not {"sklearn", "scipy", "numba"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
