@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: run test lint docs pins
+
+run: $(VENV)/.run
+	$(BIN)/fsel app $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.run
+	$(BIN)/python docs/settings.py
+
+# After a change to the dependencies in pyproject.toml. With ARGS=--upgrade, every pin moves to the newest release.
+COMPILE = $(BIN)/uv pip compile pyproject.toml --quiet --universal --no-annotate --custom-compile-command "make pins"
+pins: $(VENV)/.test
+	$(COMPILE) $(ARGS) -o requirements.txt
+	$(COMPILE) $(ARGS) --extra test --constraints requirements.txt -o requirements-test.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: requirements.txt
+$(VENV)/.test: requirements-test.txt
+$(VENV)/.run $(VENV)/.test: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r $(filter %.txt,$^) -e .
+	touch $@
