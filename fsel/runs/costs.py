@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fsel.errors import FselError, listed, unknown
+from fsel.errors import FselError, unknown
 from fsel.scoring.settings import prices
 from fsel.tables.columns import Columns
 from fsel.tables.dataset import Dataset
@@ -30,10 +30,9 @@ def _read(source: Any, data: Dataset) -> dict[str, float]:
         raise FselError(f"The cost file has {raw.frame.shape[1]:,} column(s). {_SHAPE}")
     if raw.reading["header"] and is_number(raw.frame.columns[1]):  # a first row, taken for a header
         raw = read(source, ReadOptions(header=0))
-    columns = Columns.of(raw, categorical=[0])
-    if 1 in columns.levels:
-        words = [word for word in columns.levels[1] if not is_number(word)] or columns.levels[1]
-        raise FselError(f"The cost file's second column holds {listed(words)}. {_SHAPE}")
+    if not any(is_number(str(cell).strip()) for cell in raw.frame.iloc[:, 1]):
+        raise FselError(f"The cost file's second column holds no numbers. {_SHAPE}")
+    columns = Columns.of(raw, numeric=[1], categorical=[0])
     costs: dict[str, float] = {}
     for row, (code, cost) in enumerate(columns.matrix.tolist()):
         if np.isnan(code) or np.isnan(cost):

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -122,7 +121,7 @@ class Training:
         units, rows = self._plan.classifier.units, [self._columns(name) for name in self._numeric]
         for name in self._categorical:  # scikit-learn wants the missing level last
             rows.append(self._columns(name)[np.argsort(self._levels(name))])
-        self._source.needs("numpy as np")
+        self._source.needs("numpy as np", "scipy.special")
         self._lines += [
             f"rng = np.random.default_rng({self._config.seed})  # an extreme learning machine's fixed random layer",
             f"biases = rng.uniform(0, 1, {units})",
@@ -132,7 +131,7 @@ class Training:
             make_pipeline,
             call(FunctionTransformer, Code("np.dot"), kw_args={"b": Code("inputs")}),
             call(FunctionTransformer, call(partial, Code("np.add"), Code("biases"))),
-            call(FunctionTransformer, expit),
+            call(FunctionTransformer, Code("scipy.special.expit")),
         )
 
     def _classifier(self) -> Any:

@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fsel
+from fsel.runs.config import RunConfig
+from fsel.tables.samples import SAMPLES
+
+
+@pytest.fixture(scope="module")
+def churn():
+    table = pd.read_csv(SAMPLES["churn"].path, keep_default_na=False, na_values=[""]).drop(columns="customer_id")
+    return table.drop(columns="churn"), table["churn"]
+
+
+@parametrize_with_checks([fsel.ParetoSelector(max_evaluations=30)])
+def test_scikit_learn_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_takes_every_setting_of_a_run_and_no_other():
+    assert set(fsel.ParetoSelector().get_params()) == set(RunConfig.declarations())
+    with pytest.raises(TypeError, match="max_sise"):
+        fsel.ParetoSelector(max_sise=3)
+    with pytest.raises(fsel.FselError, match="max_size must be at least 1"):
+        fsel.ParetoSelector(max_size=0).fit([[1], [2]], [0, 1])
+
+
+def test_keeps_names_gaps_and_text_and_agrees_with_run(churn):
+    X, y = churn
+    selector = fsel.ParetoSelector(max_size=4, include=["age"], seed=3).set_output(transform="pandas").fit(X, y)
+    result = fsel.run(fsel.load(X.assign(y=y), target="y"), max_size=4, include=["age"], seed=3, validation="none")
+    assert {"age", "contract"} <= set(result.recommended.features)
+    pd.testing.assert_frame_equal(selector.transform(X), X[result.recommended.features])
+    pd.testing.assert_frame_equal(selector.front_, result.front)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(selector)).transform(X), selector.transform(X))
+
+
+def test_searches_every_row_and_tests_only_when_asked():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 4))
+    selector = fsel.ParetoSelector().fit(X, X[:, 2] > 0)
+    assert selector.get_support(indices=True).tolist() == [2]
+    assert selector.result_.search_rows == 3000
+    assert selector.front_["test_score"].isna().all()
+    assert selector.set_params(validation="auto").fit(X, X[:, 2] > 0).front_["test_score"].notna().all()
+
+
+def test_preset_applies_and_a_setting_overrides_it(churn):
+    config = fsel.ParetoSelector(preset="deniz-table2", generations=1).fit(*churn).result_.config
+    assert (config.population, config.encoding, config.generations) == (20, "ordinal", 1)
+
+
+def test_grid_search_tunes_it_and_its_classifier_in_a_pipeline():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 4))
+    selector = fsel.ParetoSelector(classifier=LogisticRegression(), cv=2)
+    grid = {"paretoselector__max_size": [1, 2], "paretoselector__classifier__C": [10.0]}
+    search = GridSearchCV(make_pipeline(selector, LogisticRegression()), grid, cv=2).fit(X, X[:, 0] + X[:, 3] > 0)
+    assert search.best_estimator_[0].get_feature_names_out().tolist() == ["x0", "x3"]
+    assert search.best_estimator_[0].result_.config.classifier.C == 10
+    assert clone(selector).classifier is not selector.classifier
+
+
+def test_groups_keep_a_fingerprint_from_winning():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(60), 5)
+    y = rng.permutation(np.arange(60) % 2)[groups]
+    X = pd.DataFrame({"fingerprint": groups + 0.01 * rng.normal(size=300), "signal": 2 * y + rng.normal(size=300)})
+    selector = fsel.ParetoSelector(classifier="knn", max_size=1)
+    assert selector.fit(X, y).get_feature_names_out().tolist() == ["fingerprint"]
+    assert selector.fit(X, y, groups=groups).get_feature_names_out().tolist() == ["signal"]
+    selector.set_params(groups="patient")
+    assert selector.fit(X.assign(patient=groups), y).get_feature_names_out().tolist() == ["signal"]
+    with pytest.raises(fsel.FselError, match="Give it once"):
+        selector.fit(X, y, groups=groups)
+
+
+def test_selects_for_clustering_without_y():
+    names = fsel.ParetoSelector(clusters=4).fit(pd.read_csv(SAMPLES["blobs"].path)).get_feature_names_out()
+    assert all(name.startswith("signal") for name in names)
