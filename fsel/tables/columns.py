@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fsel.errors import FselError, listed
 from fsel.tables.raw import RawTable
-from fsel.tables.spelling import Numbers, spelt, tidy
+from fsel.tables.spelling import MISSING, Numbers, spelt, tidy
 
 
 def slabs(rows: int, columns: int, cells: int = 2**18) -> Iterator[slice]:
@@ -53,6 +53,8 @@ class Columns:
     spellings: dict[int, tuple[np.ndarray, pa.Array]] = field(default_factory=dict)
     """The codes and words of each text column that was read as numbers, in case it is wanted as classes."""
     converted: dict[int, dict[str, str | None]] = field(default_factory=dict)
+    mixed: dict[int, str] = field(default_factory=dict)
+    """The first word of each column with too many numbers to be categories, and too many words to be numbers."""
     dates: set[int] = field(default_factory=set)
     notes: dict[int, list[str]] = field(default_factory=dict)
     """Warnings that matter only if the column becomes a feature."""
@@ -77,7 +79,9 @@ class Columns:
             self.matrix[:, position], self.levels[position] = self.as_categories(position)
             self.notes.pop(position, None)
             self.converted.pop(position, None)
-        self.summary = Summary.of(self.matrix)
+        self.summary = summary = Summary.of(self.matrix)
+        for position in np.flatnonzero(summary.whole & (summary.high > 2**53)).tolist():
+            summary.distinct[position] = frame.iloc[:, position].nunique()  # floats cannot tell long IDs apart
         return self
 
     def where(self, row: int) -> str:
@@ -94,7 +98,8 @@ class Columns:
         if position in self.spellings:
             codes, words = self.spellings[position]
             if (np.isnan(column) & (codes >= 0)).any():  # words among the numbers are levels too
-                return _in_order(codes, words)
+                rank, ordered = _sorted(words)
+                return _own_levels(rank[codes], ordered)
         present = np.flatnonzero(~np.isnan(column))
         source = self.raw.frame.iloc[:, position]
         exact = source.to_numpy()[present] if source.dtype.kind in "iuf" else column[present]
@@ -111,35 +116,36 @@ class Columns:
 
     def _read_text(self, positions: np.ndarray, numeric: Collection[int]) -> None:
         """Each distinct word of a slab is looked at once."""
-        frame = self.raw.frame
+        frame, decimal = self.raw.frame, self.raw.reading["decimal"]
         for slab in slabs(len(frame), len(positions), 2**16):
-            part = frame.iloc[:, positions[slab]]
-            cells = part.iloc[:, 0] if part.shape[1] == 1 else pd.Series(part.to_numpy(object).ravel("F"), dtype=object)
-            codes, words = self._encode(
-                pa.chunked_array(cells.astype("str")).combine_chunks(), self.raw.reading["missing"]
-            )
-            numbers = Numbers.of(words)
-            for position, column in zip(positions[slab].tolist(), codes.reshape(-1, len(frame)), strict=True):
-                if not self._try_numbers(position, column, words, numbers, position in numeric):
-                    self.matrix[:, position], self.levels[position] = _in_order(column, words)
+            codes, words = _encode(_as_text(frame.iloc[:, positions[slab]]), self.raw.reading["missing"])
+            codes = codes.reshape(-1, len(frame))
+            numbers, ordered = Numbers.of(words), None
+            # With a place at the end for the code of a gap.
+            is_number = np.append(~(np.isnan(numbers.point) & np.isnan(numbers.comma)), False)
+            is_plain = np.append(numbers.plain & (decimal == "."), True)
+            any_number, all_plain = is_number[codes].any(axis=1), is_plain[codes].all(axis=1)
+            self.matrix[:, positions[slab][all_plain]] = np.append(numbers.point, np.nan)[codes[all_plain]].T
+            for position, column, some, plain in zip(
+                positions[slab].tolist(), codes, any_number, all_plain, strict=True
+            ):
+                forced = position in numeric
+                if plain:
+                    self.spellings[position] = column, words
+                    self.converted[position] = {"decimal": ".", "thousands": None, "unit": None}
+                elif not ((some or forced) and self._try_numbers(position, column, words, numbers, forced)):
+                    ordered = ordered or _sorted(words)
+                    self.matrix[:, position], self.levels[position] = _own_levels(ordered[0][column], ordered[1])
 
     def _read_categorical(self, position: int, numeric: bool) -> None:
         """The user has said what the levels are, and in which order."""
         column = self.raw.frame.iloc[:, position].array
         levels = [spelt(level) if isinstance(level, float) else str(level) for level in column.categories.tolist()]
-        codes, words = self._encode(pa.array(levels, pa.string()), self.raw.reading["missing"], verbatim=True)
+        asked = [word for word in self.raw.reading["missing"] if word not in MISSING]
+        codes, words = _encode(pa.array(levels, pa.string()), asked, verbatim=True)
         codes = np.append(codes, -1)[column.codes]
         if not (numeric and self._try_numbers(position, codes, words, Numbers.of(words), forced=True)):
-            self.matrix[:, position], self.levels[position] = _in_order(codes, words, sort=False)
-
-    @staticmethod
-    def _encode(cells: pa.Array, missing: list[str], verbatim: bool = False) -> tuple[np.ndarray, pa.Array]:
-        """Codes, −1 where missing, and the words that they stand for."""
-        seen = cells.dictionary_encode()
-        words = seen.dictionary if verbatim else tidy(seen.dictionary)
-        gaps = pc.is_in(words, pa.array(missing, words.type))
-        merged = pc.if_else(gaps, None, words).dictionary_encode()
-        return merged.indices.take(seen.indices).fill_null(-1).to_numpy(), merged.dictionary
+            self.matrix[:, position], self.levels[position] = _own_levels(codes, words.to_pylist())
 
     def _try_numbers(self, position: int, codes: np.ndarray, words: pa.Array, numbers: Numbers, forced: bool) -> bool:
         """Store the column as numbers, if that is what it holds."""
@@ -157,6 +163,9 @@ class Columns:
         parsed &= (numbers.unit[used] == unit) | (numbers.unit[used] == 0)
         stray = ~parsed & ~numbers.gap[used]
         if not forced and not _is_numeric(counts[parsed], counts[stray], bool(unit)):
+            if parsed.sum() > 30 and stray.any():
+                row = int(np.isin(codes, used[stray]).argmax())
+                self.mixed[position] = f"{words[codes[row]].as_py()[:40]!r} on {self.where(row)}"
             return False
         values = np.where(parsed, np.where(np.isnan(first), second, first), np.nan)
         self.matrix[:, position] = np.where(codes < 0, np.nan, values[np.searchsorted(used, codes)])
@@ -211,14 +220,36 @@ def _is_numeric(numbers: np.ndarray, words: np.ndarray, unit: bool) -> bool:
     varied = len(numbers) > 10 or (len(numbers) > 3 and 2 * len(numbers) > numbers.sum())
     if varied:
         return len(words) <= 5 or words.sum() <= 0.1 * cells
-    return not unit and words.sum() < numbers.sum() and words.sum() <= max(1, 0.02 * cells)
+    return not unit and words.sum() < numbers.sum() and words.sum() <= max(1, 0.05 * cells)
 
 
-def _in_order(codes: np.ndarray, words: pa.Array, sort: bool = True) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The column's own words as levels, sorted so that the order of the rows does not matter."""
-    used = np.unique(codes[codes >= 0])
-    own = words.take(used)
-    order = pc.array_sort_indices(own).to_numpy() if sort else np.arange(len(used))
-    rank = np.full(len(words) + 1, np.nan)
-    rank[used[order]] = np.arange(len(used))
-    return rank[codes], tuple(own.take(order).to_pylist())
+def _as_text(part: pd.DataFrame) -> pa.Array:
+    """The cells, one column after another."""
+    cells = part.iloc[:, 0] if part.shape[1] == 1 else pd.Series(part.to_numpy(object).ravel("F"), dtype=object)
+    try:
+        return pa.chunked_array(cells.astype("str")).combine_chunks()
+    except UnicodeError:
+        raise FselError(f"Bytes that are not text stand among {listed(part.columns)}. Decode them.", "file") from None
+
+
+def _encode(cells: pa.Array, missing: list[str], verbatim: bool = False) -> tuple[np.ndarray, pa.Array]:
+    """Codes, −1 where missing, and the words that they stand for."""
+    seen = cells.dictionary_encode()
+    words = seen.dictionary if verbatim else tidy(seen.dictionary)
+    gaps = pc.is_in(words, pa.array(missing, words.type))
+    merged = pc.if_else(gaps, None, words).dictionary_encode()
+    return merged.indices.take(seen.indices).fill_null(-1).to_numpy(), merged.dictionary
+
+
+def _sorted(words: pa.Array) -> tuple[np.ndarray, list[str]]:
+    """Each code's new value, and the words in order, so that the order of the rows does not matter."""
+    order = pc.array_sort_indices(words)
+    return np.append(np.argsort(order.to_numpy()), -1), words.take(order).to_pylist()
+
+
+def _own_levels(codes: np.ndarray, words: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The column as positions among just the words that it uses."""
+    used = np.flatnonzero(np.bincount(codes + 1)[1:])
+    position = np.full(len(words) + 1, np.nan)
+    position[used] = np.arange(len(used))
+    return position[codes], tuple(words[code] for code in used.tolist())

@@ -21,8 +21,8 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|ave
 def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
     layout = find_layout(text, options)
     width = len(layout.names)
-    check_shape(text.count(b"\n") - layout.start, width)
     text, footer = _cut_footer(text, layout)
+    check_shape(text.count(b"\n") - layout.start, width)
     arguments: dict[str, Any] = {
         "sep": r"\s+" if layout.separator == " " else layout.separator,
         "header": None,
@@ -142,6 +142,8 @@ def _cut_footer(text: bytes, layout: Layout) -> tuple[bytes, list[str]]:
                 break
             number = text.count(b"\n", 0, start) + 2
             warnings.append(f"Skipped line {number:,} ({first[:40]!r}) below the data, as a total or a note.")
+        else:  # a spreadsheet may end in a million blank rows
+            start = text.find(b"\n", len(text[:start].rstrip(b" \t\n" + layout.separator.encode())))
         end = start
     return text if end == whole else text[: end + 1], warnings[::-1]
 

@@ -82,7 +82,7 @@ def _is_id(columns: Columns, position: int) -> bool:
 def _too_varied(columns: Columns, position: int) -> str | None:
     distinct, count = columns.summary.distinct[position], columns.summary.count[position]
     if not (distinct > MAX_LEVELS or (distinct > 10 and 2 * distinct > count) or 5 < distinct == count):
-        return None
+        return f"a mix of numbers and words, such as {columns.mixed[position]}" if position in columns.mixed else None
     levels = columns.levels[position]
     if _DATE(levels[0]) and _DATE(levels[-1]):
         return "a date"

@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from statistics import median
 
 from fsel.errors import FselError
-from fsel.tables.limits import MAX_COLUMNS, check_shape
+from fsel.tables.limits import MAX_COLUMNS, MAX_LINE, check_line, check_shape
 from fsel.tables.names import target_rank
 from fsel.tables.options import DECIMALS, SEPARATORS, ReadOptions
 from fsel.tables.spelling import is_gap, is_number, marks
@@ -83,10 +85,9 @@ def _head(text: bytes, skip: int) -> list[str]:
     """Up to 1,000 lines; of a wide table, a few."""
     lines: list[str] = []
     size = long = 0
-    for line in io.BytesIO(text):
+    for line in iter(partial(io.BytesIO(text).readline, MAX_LINE), b""):
         if len(line) > MAX_COLUMNS:
-            check_shape(0, max(line.count(mark) for mark in (b";", b"\t", b"|", b", ", b" ")) // 2)
-            check_shape(0, line.count(b",") + 1 if line.count(b",") > 2 * MAX_COLUMNS else 0)
+            check_line(line, len(lines) + 1)
         lines.append(line.decode())
         if len(lines) > skip:
             size, long = size + len(line), long + (len(line) > 2**14)
@@ -123,7 +124,9 @@ def _separator(lines: list[str]) -> str:
 def _cleanliness(cell: str) -> float:
     if re.search(r"[\t;|]|,$", cell) or ("," in cell and not is_number(cell)):
         return 0.2
-    return 0.8 if " " in cell or "," in cell else 1
+    if " " in cell:
+        return 0.8
+    return 0.9 if "," in cell else 1
 
 
 def _sample(rows: list[Row], width: int) -> dict[int, list[str]]:
@@ -147,6 +150,7 @@ class _Votes:
                 self.numeric.add(position)
             elif filled and 2 * sum(counts[cell] > 1 for cell in filled) >= len(filled):
                 self.categories[position] = counts
+        self.usual = median(map(_filled, full[-_ROWS:]))
         self.used = sum(map(bool, map(str.strip, map("".join, zip(*full[:_ROWS], strict=True)))))
 
     def count(self, row: Row) -> tuple[int, int]:
@@ -161,8 +165,8 @@ class _Votes:
         return data.count(False), data.count(True)
 
     def is_full(self, row: Row) -> bool:
-        filled = sum(map(bool, map(str.strip, row)))
-        return 2 * filled > self.used or (filled == 1 and self.used == len(row) == 2 and not row[0].strip())
+        """Not a title, which fills a cell or two."""
+        return 2 * _filled(row) > self.usual or (self.used == len(row) == 2 and not row[0].strip())
 
     def is_data(self, row: Row) -> bool:
         names, data = self.count(row)
@@ -182,6 +186,10 @@ class _Votes:
         return ordered and (
             even or (new and len(steps) >= 1 and all(map(float.is_integer, steps))) or (new and len(steps) >= 5)
         )
+
+
+def _filled(row: Row) -> int:
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def _steps(row: Row) -> list[float]:
@@ -206,15 +214,18 @@ def _header(rows: dict[int, Row], options: ReadOptions) -> tuple[int | None, int
     if options.header == 0 or not above:
         return None, next(number for number, row in rows.items() if number >= full[0] or not _is_title(row, votes))
     # Group names above the header and units below it repeat themselves or leave gaps.
-    header = above[0] if options.transpose else max(above, key=lambda number: _naming(rows[number], votes))
+    header = above[0] if options.transpose else max(above, key=lambda number: _naming(number, rows, votes))
     after = [number for number in rows if number > header]
     while after and data is not None and after[0] < data and not options.transpose and _is_units(rows[after[0]], votes):
         del after[0]
     return header, after[0] if after else header + 1
 
 
-def _naming(row: Row, votes: _Votes) -> tuple[bool, int]:
-    return len(row) >= votes.used - 1, len({*map(str.strip, row), ""})
+def _naming(number: int, rows: dict[int, Row], votes: _Votes) -> tuple[bool, int, bool]:
+    """How well a row would do as the header. A title is of another length, or has a blank line below it."""
+    row = rows[number]
+    fits = len(row) >= votes.used - 1 and is_blank(row[votes.width :])
+    return fits, len({*map(str.strip, row), ""}), number + 1 in rows
 
 
 def _is_title(row: Row, votes: _Votes) -> bool:
@@ -222,8 +233,9 @@ def _is_title(row: Row, votes: _Votes) -> bool:
 
 
 def _is_units(row: Row, votes: _Votes) -> bool:
-    names, data = votes.count(row)
-    return data == 0 and bool(votes.numeric) and (names > 0 or all(is_gap(cell.strip()) for cell in row))
+    """Words above numbers, or dashes alone, and nothing like data."""
+    words = {position for position, cell in enumerate(row) if not is_gap(cell.strip())}
+    return not votes.count(row)[1] and (not words or bool(words & votes.numeric))
 
 
 def _names(header: Row, body: list[Row]) -> tuple[Row, int]:

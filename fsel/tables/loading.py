@@ -32,7 +32,10 @@ BINARY: Formats = {
 }
 TEXT: Formats = {
     "arff": (rb"(?i)(?:\s|%.*+)*+@(?:relation|attribute)\s", read_arff),
-    "libsvm": (rb"(?:\s|#.*+|[-+.\d]++[ \t]*+\n)*+[-+.\deE]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s", read_libsvm),
+    "libsvm": (
+        rb"(?:\s|#.*+|[-+.\d]++[ \t]*+\n)*+[-+.\deE]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++[ \t]*[#\n]",
+        read_libsvm,
+    ),
     "text": (rb"", read_delimited),
 }
 

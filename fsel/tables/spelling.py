@@ -70,15 +70,17 @@ class Numbers:
     """What stood beside the number, as a position in `units`. The first is no unit."""
     units: list[str]
     gap: np.ndarray
+    plain: np.ndarray
+    """Digits and perhaps a point, as a program writes them."""
     grouped: dict[str, np.ndarray]
     """Under each decimal mark, what separates a word's thousands, if anything."""
 
     @classmethod
     def of(cls, words: pa.Array) -> "Numbers":
-        gap = _matches(words, NO_NUMBER)
+        gap, plain = _matches(words, NO_NUMBER), _matches(words, r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?")
         if (foreign := pc.invert(pc.string_is_ascii(words))).true_count:
-            plain = [word.translate(_LOOKALIKES) for word in words.filter(foreign).to_pylist()]
-            words = pc.replace_with_mask(words, foreign, pa.array(plain, words.type))
+            narrow = [word.translate(_LOOKALIKES) for word in words.filter(foreign).to_pylist()]
+            words = pc.replace_with_mask(words, foreign, pa.array(narrow, words.type))
         point, comma = _parse(words, WITH_POINT, ","), _parse(words, WITH_COMMA, ".")
         unit, units = np.zeros(len(words), np.int32), {"": 0}
         rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
@@ -92,7 +94,9 @@ class Numbers:
             point[rest], comma[rest] = _parse(number, WITH_POINT, ","), _parse(number, WITH_COMMA, ".")
             beside = pc.binary_join_element_wise(before, after, nothing).to_pylist()
             unit[rest] = [units.setdefault(name, len(units)) for name in beside]
-        return cls(point, comma, unit, list(units), gap, {".": _grouping(words, ","), ",": _grouping(words, ".")})
+        return cls(
+            point, comma, unit, list(units), gap, plain, {".": _grouping(words, ","), ",": _grouping(words, ".")}
+        )
 
 
 def _grouping(words: pa.Array, usual: str) -> np.ndarray:

@@ -184,6 +184,16 @@ def test_a_sheet_with_a_far_cell_is_refused_before_it_is_allocated(loaded):
         loaded(written(write))
 
 
+def test_repeats_in_an_open_document_count_towards_the_limit(loaded):
+    with zipfile.ZipFile(io.BytesIO(FILES["ods"])) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    for tag, kind in ((b"<table:table-row", b"rows"), (b"<table:table-cell", b"columns")):
+        repeated = b'%b table:number-%b-repeated="9000"' % (tag, kind)
+        members["content.xml"] = members["content.xml"].replace(tag, repeated, 1)
+    with pytest.raises(FselError, match="over the limit"):
+        loaded(zipped(**members))
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda content: zipped(t=content)])
 def test_the_size_limit_counts_unpacked_bytes(loaded, monkeypatch, pack):
     monkeypatch.setattr(limits, "MAX_BYTES", 5000)

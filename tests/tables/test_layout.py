@@ -49,6 +49,8 @@ SAME = {
     "utf-8 mark": text().encode("utf-8-sig"),
     "utf-16": text("\t", end="\r\n").encode("utf-16"),
     "title": "Results of the trial\n\n" + text(),
+    "title with commas": "Trial, May, by us, final, v2\n\n" + text(),
+    "dashes for units": text(rows=[["-", "-", "", ""], *ROWS]),
     "padded title": "Results,,,\nRows,24,,\n,,,\n" + text(),
     "comments": "".join(f"# note {number}\n" for number in range(40)) + text(),
     "separator hint": "sep=;\n" + text(";"),
@@ -92,6 +94,14 @@ def test_a_table_of_words_alone_may_have_a_header_or_not(loaded, header):
 def test_names_may_be_numbers(loaded, names):
     data = loaded(names + "\n" + "".join(f"{row}.5,{row % 7}.25,{row % 5}.5,{row % 2}\n" for row in range(20)))
     assert (data.rows, data.target) == (20, names.split(",")[-1])
+
+
+def test_a_first_row_of_mostly_gaps_is_neither_a_header_nor_units(loaded):
+    rows = "".join(
+        ",".join(f"{row}.5" * (at == row % 6) for at in range(6)) + f",{'xy'[row % 2]}\n" for row in range(30)
+    )
+    assert loaded(rows).rows == 30
+    assert loaded(text(rows=[["", "", "", "rare"], *ROWS])).rows == 25
 
 
 def test_doubled_tabs_are_not_gaps_but_an_empty_cell_is(loaded):

@@ -133,6 +133,7 @@ def test_a_repeating_id_becomes_the_group_unless_that_is_undone():
     assert (load(frame).groups, load(frame).features) == ("patient", ("a", "b"))
     assert (load(frame, groups="none").groups, load(frame, groups="none").features) == (None, ("a", "b"))
     assert load(frame, groups="a").features == ("b",)
+    assert load(table(user_id=10**18 + SHUFFLED // 2)).groups == "user_id"
     assert load(frame.set_index("patient")).groups == "patient"
 
 

@@ -46,6 +46,15 @@ def test_a_stray_word_is_reported_with_its_line_and_kept_for_downloads(loaded):
     assert data.table["x"].iloc[-1] == "<0.1"
 
 
+def test_many_words_among_many_numbers_never_become_hundreds_of_categories(loaded):
+    data = loaded(column(f"{'<' * (row % 4 == 3)}{row % 200}.5" for row in range(1000)))
+    assert "'<3.5' on line 5" in data.left_out["x"]
+
+
+def test_a_declared_level_is_not_taken_for_a_gap():
+    assert load(pd.DataFrame({"x": [1.5, 2.5], "class": pd.Categorical(["NA", "EU"])})).classes == ("EU", "NA")
+
+
 def test_few_numbers_beside_a_common_word_are_categories(loaded):
     content = column(["2", "3", "4", "5more"] * 5)
     assert loaded(content).categories["x"] == ("2", "3", "4", "5more")

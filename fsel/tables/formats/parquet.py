@@ -15,7 +15,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> Parsed:
     check_bytes(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
     batches, size = [], 0
     # The sizes above count a repeated value once, so a tiny file can still unpack to a huge one.
-    for batch in file.iter_batches(batch_size=4096):
+    for batch in file.iter_batches(batch_size=1024):
         check_bytes(size := size + batch.nbytes - 8 * batch.num_rows * batch.num_columns)
         batch.validate(full=True)
         batches.append(batch)

@@ -6,7 +6,8 @@ import re
 import zipfile
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import IO, Any
+from xml.parsers import expat
 
 from fsel.errors import FselError, listed, unknown
 from fsel.tables.delimited import read_delimited
@@ -64,14 +65,40 @@ def _check_size(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
-            rows, columns, tail = 0, 0, b""
             with archive.open(member) as file:
-                while chunk := file.read(2**22):
-                    if cells := re.findall(rb""" r=["']([A-Za-z]{1,7})(\d{1,10})["']""", tail + chunk):
-                        letters, digits = map(set, zip(*cells, strict=True))
-                        rows, columns = max(rows, *map(int, digits)), max(columns, *map(_column_number, letters))
-                        check_shape(rows, columns, MAX_SHEET_CELLS)
-                    tail = chunk[-32:]
+                (_check_ods if member.filename == "content.xml" else _check_xlsx)(file)
+
+
+def _check_xlsx(file: IO[bytes]) -> None:
+    """Each cell gives its address."""
+    rows, columns, tail = 0, 0, b""
+    while chunk := file.read(2**22):
+        if cells := re.findall(rb""" r=["']([A-Za-z]{1,7})(\d{1,10})["']""", tail + chunk):
+            letters, digits = map(set, zip(*cells, strict=True))
+            rows, columns = max(rows, *map(int, digits)), max(columns, *map(_column_number, letters))
+            check_shape(rows, columns, MAX_SHEET_CELLS)
+        tail = chunk[-32:]
+
+
+def _check_ods(file: IO[bytes]) -> None:
+    """Rows and cells say how often they repeat. Empty ones run to the edge of most sheets, and cost nothing."""
+    row = column = width = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal row, column, width
+        if tag == "table:table":
+            row = width = 0
+        elif tag == "table:table-row":
+            row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
+        elif tag.endswith("table-cell"):
+            column += int(attributes.get("table:number-columns-repeated", 1))
+            if any(name.startswith("office:") or name == "table:formula" for name in attributes):
+                width = max(width, column)
+                check_shape(row, width, MAX_SHEET_CELLS)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = start
+    parser.ParseFile(file)
 
 
 def _column_number(letters: bytes) -> int:
