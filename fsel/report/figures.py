@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from fsel.report import axes, escaping, traces
 from fsel.report.theme import MUTED, SEARCH, SHADES, TEST, faded, figure, series_style
+from fsel.runs.explore import Explorer
 from fsel.runs.result import Result, Subset
 
 MOST_FEATURES = 30  # rows of a map or a bar chart
@@ -113,17 +114,16 @@ def rows_height(rows: int) -> int:
 
 def feature_map_figure(result: Result) -> go.Figure:
     """Which features the best subset of each size holds, in the order in which they first appear."""
-    best = set(result.history.best_of_each_size().tolist())
-    subsets = [subset for subset in result.subsets if subset.id in best][:MOST_FEATURES]
-    names = list(dict.fromkeys(name for subset in subsets for name in subset.features))[:MOST_FEATURES]
-    held = [set(subset.features) for subset in subsets]
+    held = Explorer(result).entry_map().iloc[:MOST_FEATURES, :MOST_FEATURES]
+    held = held[held.any(axis=1)]
+    names = held.index.tolist()
     cells = {
         "type": "heatmap",
-        "z": [[int(name in features) for features in held] for name in names],
-        "text": [["in" if name in features else "not in" for features in held] for name in names],
+        "z": held.to_numpy(int).tolist(),
+        "text": np.where(held, "in", "not in").tolist(),
         "hovertemplate": "%{y} is %{text} the best subset of %{x}<extra></extra>",
     }
-    sizes = _named([subset.size for subset in subsets], "Number of features")
+    sizes = _named(held.columns.tolist(), "Number of features")
     return _heatmap(cells, sizes, _named(names)).update_layout(height=rows_height(len(names)) + 20, margin={"t": 4})
 
 

@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fsel.errors import FselError, unknown
-from fsel.runs.costs import read_costs
 from fsel.runs.engine import as_subset
 from fsel.runs.plan import Plan
 from fsel.runs.result import Result, Subset
 from fsel.scoring.encoding import Encoder
 from fsel.scoring.evaluator import Evaluator
-
-__all__ = ["Explorer", "nogueira", "read_costs"]
 
 CANDIDATES = 8  # the most correlated features, which are tried as stand-ins for each
 SCREENING_CELLS = 10_000_000

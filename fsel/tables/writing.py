@@ -1,11 +1,17 @@
 """Writing a table for people to open. Their text never becomes a spreadsheet formula."""
 
 import io
+import math
 import re
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from xlsxwriter import Workbook
 
 from fsel.errors import FselError
 from fsel.tables.spelling import marks
@@ -40,21 +46,24 @@ def to_excel(frame: pd.DataFrame) -> bytes:
             f"An Excel sheet holds {SHEET_ROWS - 1:,} rows and {SHEET_COLUMNS:,} columns at most. Take CSV or Parquet."
         )
     file = io.BytesIO()
-    with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": {"in_memory": True}}) as writer:
-        sheet = writer.book.add_worksheet("Subset")
-        # The option strings_to_formulas would still let {=...} through.
-        sheet.add_write_handler(str, _write_text)
+    # Row by row, this is twice as fast as pandas' writer, and its memory does not grow.
+    with Workbook(file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
+        sheet = book.add_worksheet("Subset")
         sheet.freeze_panes(1, 0)
-        _as_text(frame, _beyond_excel).to_excel(writer, sheet_name=sheet.name, index=False)
+        cells = _as_text(frame, _beyond_excel).astype(object).where(frame.notna(), None)
+        for row, values in enumerate(chain([frame.columns], cells.itertuples(index=False, name=None))):
+            for column, value in enumerate(values):
+                if isinstance(value, (float, int, Decimal)) and math.isfinite(value):
+                    (sheet.write_boolean if isinstance(value, bool) else sheet.write_number)(row, column, value)
+                elif isinstance(value, date):
+                    sheet.write_datetime(row, column, value)
+                elif value is not None:  # `write` would make formulas and links of some text
+                    sheet.write_string(row, column, str(value))
     return file.getvalue()
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:
     return _as_text(frame, _is_mixed).to_parquet(index=False)
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
-    return sheet.write_string(row, column, text, *style) if text else 0
 
 
 def _whole_again(frame: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +73,7 @@ def _whole_again(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(whole.index[whole.to_numpy(bool)], "Int64"))
 
 
-def _as_text(frame: pd.DataFrame, test: Any) -> pd.DataFrame:
+def _as_text(frame: pd.DataFrame, test: Callable[[pd.Series], bool]) -> pd.DataFrame:
     return frame.astype({name: "str" for name, column in frame.items() if test(column)})
 
 

@@ -67,13 +67,15 @@ def test_csv_disarms_formulas_and_leaves_numbers():
 
 def test_excel_holds_text_as_text():
     texts = ["=1+1", "{=SUM(A1)}", "mailto:someone", "007"]
-    frame = pd.DataFrame({"=name": texts, "n": [-1.5, np.nan, 2, 3], "id": 10**17 + 1})
+    frame = pd.DataFrame({"=name": texts, "n": [-1.5, np.nan, np.inf, 3], "id": 10**17 + 1})
+    frame = frame.assign(flag=True, day=pd.Timestamp("2020-01-02"), count=pd.array([1, None, 2, 3]))
     sheet = openpyxl.load_workbook(io.BytesIO(to_excel(frame))).active
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in sheet["A"]] == [
         (text, "s", None) for text in ["=name", *texts]
     ]
-    assert [cell.value for cell in sheet["B"]] == ["n", -1.5, None, 2, 3]
-    assert sheet["C2"].value == str(10**17 + 1)
+    assert [cell.value for cell in sheet["B"]] == ["n", -1.5, None, "inf", 3]
+    assert [cell.value for cell in sheet[3][2:]] == [str(10**17 + 1), True, pd.Timestamp("2020-01-02"), None]
+    assert sheet["F2"].value == 1
 
 
 def test_excel_refuses_more_than_a_sheet_holds():

@@ -7,7 +7,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, precision_recall_fscore_support
 
 import fsel
-from fsel.runs.explore import Explorer, nogueira, read_costs
+from fsel.runs.costs import read_costs
+from fsel.runs.explore import Explorer, nogueira
 from fsel.runs.plan import Plan
 from fsel.tables.samples import SAMPLES
 
