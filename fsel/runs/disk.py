@@ -62,8 +62,8 @@ def write_bytes(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_bytes(path, json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    write_bytes(path, json.dumps(value, indent=indent, allow_nan=False).encode() + b"\n")
 
 
 def claim(folder: Path) -> FileLock:

@@ -58,17 +58,25 @@ def _points(results: Sequence[Result], rows: Rows) -> tuple[pd.DataFrame, np.nda
 
 def pooled_front(results: Sequence[Result], rows: Rows = "search") -> pd.DataFrame:
     """The best of all runs together, which flatters: `size` (or `cost`), `score`, `features` and `run`, by size."""
-    points, signs = _points(results, rows)
+    return pooled(*_points(results, rows))
+
+
+def pooled(points: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
+    """The same from points: a price, a score, and a `run` column. `signs` turn the first two into costs."""
     best = pareto.non_dominated(points.iloc[:, :2].to_numpy(float) * signs)
     return points[best].sort_values(points.columns[0], ignore_index=True)
 
 
 def median_front(results: Sequence[Result], rows: Rows = "search") -> pd.DataFrame:
     """The corners of what at least half of the runs attain: `size` (or `cost`) and `score`, by size."""
-    points, signs = _points(results, rows)
+    return median(*_points(results, rows))
+
+
+def median(points: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
+    """The same from points, as for `pooled`."""
     corners = points.iloc[:, :2]
     if points.empty:
         return corners
     surface = moocore.eaf(corners.to_numpy(float) * signs, sets=points["run"].to_numpy(), percentiles=[50])
-    median = pd.DataFrame(surface[:, :2] * signs, columns=corners.columns).astype(corners.dtypes)
-    return median.sort_values(corners.columns[0], ignore_index=True)
+    front = pd.DataFrame(surface[:, :2] * signs, columns=corners.columns).astype(corners.dtypes)
+    return front.sort_values(corners.columns[0], ignore_index=True)

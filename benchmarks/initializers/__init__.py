@@ -1,0 +1,1 @@
+"""Deniz and Kiziloz's comparison of initial populations, as a study."""

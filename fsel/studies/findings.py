@@ -1,0 +1,141 @@
+"""The records of a study, whole or in part, as data frames."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fsel.scoring.settings import METRICS
+from fsel.studies.design import Design
+from fsel.studies.grid import Trial
+from fsel.studies.records import Record
+
+PLACE = ["dataset", "panel", "method", "seed"]
+MEASURES = {
+    "test_score": "Test score of the recommended subset",
+    "size": "Size of the recommended subset",
+    "best_search_score": "Best search score",
+    "best_test_score": "Test score of the best subset",
+    "best_size": "Size of the best subset",
+    "test_hypervolume": "Hypervolume on test rows",
+    "search_hypervolume": "Hypervolume on search rows",
+    "evaluations": "Evaluations",
+    "seconds": "Seconds of search",
+}
+"""What methods are tested on."""
+_POINTS = {
+    "front": ["size", "search", "test"],
+    "by_size": ["size", "search", "test"],
+    "initial": ["size", "search"],
+    "final": ["size", "search"],
+    "convergence": ["evaluations", "hypervolume", "search"],
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    design: Design
+    trials: tuple[Trial, ...]
+    records: Mapping[str, Record]
+    """By key, of the runs that have ended."""
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return list(dict.fromkeys(trial.dataset for trial in self.trials))
+
+    @property
+    def title(self) -> str:
+        where = self.datasets[0] if len(self.datasets) == 1 else f"{len(self.datasets)} data sets"
+        return f"{' and '.join(self.design.vary) or 'seeds'} on {where}"
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that all runs on a data set gave are about the table. The others are counted."""
+        missing, failed = len(self.trials) - len(self.ended), len(self.ended) - len(self.succeeded)
+        said = [f"{missing:,} of {len(self.trials):,} runs have yet to be made."] * bool(missing)
+        said += [f"{failed:,} run(s) failed, and their splits are left out of the comparisons."] * bool(failed)
+        for dataset in self.datasets:
+            given = [record.warnings for trial, record in self.succeeded if trial.dataset == dataset]
+            common = [text for own in given[:1] for text in own if all(text in other for other in given)]
+            said += [f"{dataset}: {text}" for text in common]
+            if doubtful := sum(any("chance" in text and text not in common for text in own) for own in given):
+                said.append(f"{dataset}: {doubtful} of {len(given)} test scores are not clearly better than chance.")
+        return said
+
+    @cached_property
+    def ended(self) -> list[tuple[Trial, Record]]:
+        order = {name: position for position, name in enumerate(self.datasets)}
+        trials = sorted(self.trials, key=lambda trial: (order[trial.dataset], trial.variant))
+        return [(trial, self.records[trial.key]) for trial in trials if trial.key in self.records]
+
+    @cached_property
+    def succeeded(self) -> list[tuple[Trial, Record]]:
+        return [(trial, record) for trial, record in self.ended if not record.error]
+
+    def place(self, trial: Trial) -> dict[str, object]:
+        variant = self.design.variants[trial.variant]
+        return dict(zip(PLACE, (trial.dataset, variant.panel, variant.method, trial.seed), strict=True))
+
+    def results(self) -> pd.DataFrame:
+        """A row per ended run, as in results.csv."""
+        rows = []
+        for trial, record in self.ended:
+            own = {"seed": trial.seed, "status": "failed" if record.error else "finished", "metric": record.metric}
+            own |= {**record.measures, "features": ", ".join(record.features), "warnings": " ".join(record.warnings)}
+            labels = self.design.variants[trial.variant].labels
+            labels = {f"{name}_setting" if name in own else name: label for name, label in labels.items()}
+            rows.append({"dataset": trial.dataset, **labels, **own, "error": record.error or ""})
+        frame = pd.DataFrame(rows, columns=list(max(rows, key=len, default=["dataset", "seed", "status", "error"])))
+        counts = [
+            name for name in frame if name.endswith(("size", "evaluations", "rows")) and frame[name].dtype.kind == "f"
+        ]
+        return frame.astype(dict.fromkeys(counts, "Int64"))
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """The place and the measures of each run that succeeded."""
+        frame = pd.DataFrame([self.place(trial) | {**record.measures} for trial, record in self.succeeded])
+        if not self.same_objectives:
+            frame[["test_hypervolume", "search_hypervolume"]] = math.nan
+        return frame
+
+    def points(self, kind: str) -> pd.DataFrame:
+        """One field of the records in long form: a row per point, with its run's place."""
+        return self._points[kind]
+
+    @cached_property
+    def _points(self) -> dict[str, pd.DataFrame]:
+        frames = {}
+        for kind, columns in _POINTS.items():
+            parts = [np.reshape(getattr(record, kind), (-1, len(columns))) for _, record in self.succeeded]
+            frames[kind] = self.runs[PLACE].take(np.repeat(np.arange(len(parts)), list(map(len, parts))))
+            frames[kind] = frames[kind].reset_index(drop=True).join(pd.DataFrame(np.vstack(parts), columns=columns))
+        return frames
+
+    @cached_property
+    def same_objectives(self) -> bool:
+        """Hypervolumes in different spaces cannot be compared."""
+        kinds = {(trial.dataset, frozenset(record.objectives)) for trial, record in self.succeeded}
+        return len(kinds) == len({dataset for dataset, _ in kinds})
+
+    @property
+    def tested(self) -> bool:
+        return bool(self.runs["test_score"].notna().any())
+
+    @cached_property
+    def metrics(self) -> dict[str, str]:
+        return {trial.dataset: record.metric for trial, record in self.succeeded}
+
+    @property
+    def score_name(self) -> str:
+        return " or ".join(dict.fromkeys(METRICS.get(name, "Silhouette") for name in self.metrics.values()))
+
+    def sign(self, measure: str) -> int:
+        """1 where more is better, and -1 where less is."""
+        if measure.endswith("score"):
+            return -1 if "log-loss" in self.metrics.values() else 1
+        return 1 if measure.endswith("hypervolume") else -1

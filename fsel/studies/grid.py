@@ -1,0 +1,118 @@
+"""Data sets × variants × seeds, with paired splits and one budget."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+
+from fsel.errors import FselError
+from fsel.runs.config import RunConfig
+from fsel.runs.plan import Plan
+from fsel.scoring.judges import make_classifier
+from fsel.scoring.splits import group_codes
+from fsel.search.catalog import INITIALIZERS, SEARCHERS
+from fsel.settings import build
+from fsel.studies.design import MOST_RUNS, Design, Variant
+from fsel.tables.dataset import Dataset
+
+EVALUATIONS = 5_000  # the budget, unless the study sets one
+PAIRING = ("metric", "validation", "test_fraction", "outer_folds", "groups")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run's place in the grid."""
+
+    key: str
+    """A digest of its table and its settings, so that a finished run is known again in an edited study."""
+    dataset: str
+    variant: int
+    seed: int
+
+
+class Study:
+    """Making one checks the settings."""
+
+    def __init__(self, datasets: Mapping[str, Dataset], design: Design) -> None:
+        if len(datasets) * len(design.variants) * len(design.seeds) > MOST_RUNS:
+            raise FselError(f"The study has over {MOST_RUNS:,} runs. Vary less, or use fewer seeds.", "vary")
+        self.design = design
+        configs = [_config(variant) for variant in design.variants]
+        for name in PAIRING:
+            if len({getattr(config, name) for config in configs}) > 1:
+                raise FselError(f"Runs that differ in {name} cannot be paired. Set it once, under settings.", name)
+        self.notes = _budget_notes(configs)
+        grouping = [configs[0].groups] if isinstance(configs[0].groups, str) else []
+        self.tables = {name: _lean(data, grouping) for name, data in datasets.items()}
+        """Without the columns that only downloads need, since workers are sent them."""
+
+        refusals: list[FselError] = []
+        paired = {name: self._paired(name, configs, refusals) for name in self.tables}
+        if len(refusals) == len(configs) * len(paired):
+            raise refusals[0]
+        digests = {name: _digest(data, configs[0]) for name, data in self.tables.items()}
+        self.trials: list[Trial] = []
+        self.configs: dict[str, RunConfig] = {}
+        """By key."""
+        for seed in design.seeds:  # outermost, so that partial results cover every method early
+            for name, own in paired.items():
+                for number, config in enumerate(replace(config, seed=seed) for config in own):
+                    described = [digests[name], replace(config, threads=None).values()]
+                    key = hashlib.sha256(json.dumps(described, sort_keys=True, default=repr).encode()).hexdigest()[:20]
+                    self.trials.append(Trial(key, name, number, seed))
+                    self.configs[key] = config
+
+    def _paired(self, name: str, configs: list[RunConfig], refusals: list[FselError]) -> list[RunConfig]:
+        data, limits = self.tables[name], []
+        if "validation" not in self.design.variants[0].settings and configs[0].validation == "auto":
+            # Only a hold-out gives the test rows per seed that the t-test needs.
+            configs = [replace(config, validation="none" if data.target is None else "holdout") for config in configs]
+        for config in configs:
+            try:
+                limits.append(Plan(data, config).max_rows)
+            except FselError as error:  # the run will fail, and be recorded
+                refusals.append(error)
+        if limits and min(limits) < data.rows:
+            self.notes.append(f"On {name}, every run searches the same sample of at most {min(limits):,} rows.")
+        # Each classifier has its own limit on rows, and different limits would mean different splits.
+        return [replace(config, max_rows=min(limits, default=None)) for config in configs]
+
+
+def _config(variant: Variant) -> RunConfig:
+    config = RunConfig.of({"threads": 1, **variant.settings})
+    build(config.searcher, SEARCHERS, "searcher")
+    build(config.initializer, INITIALIZERS, "initializer")
+    make_classifier(config.classifier)
+    if config.max_evaluations or config.time_limit or config.generations is not None:
+        return config
+    return replace(config, max_evaluations=EVALUATIONS)
+
+
+def _budget_notes(configs: list[RunConfig]) -> list[str]:
+    budgets = {(config.max_evaluations, config.time_limit, config.generations) for config in configs}
+    if len(budgets) > 1:
+        return ["The runs have different budgets."]
+    limits = zip(budgets.pop(), ("evaluations, the initializer's included", "seconds", "generations"), strict=True)
+    notes = [f"Each run may use {limit:,.10g} {unit}." for limit, unit in limits if limit is not None]
+    if not configs[0].max_evaluations and not configs[0].time_limit:
+        notes.append("Equal generations are not equal evaluations.")
+    return notes
+
+
+def _lean(data: Dataset, grouping: list[str]) -> Dataset:
+    return replace(data, table=data.table.loc[:, data.table.columns.isin([data.groups, *grouping])], reading={})
+
+
+def _digest(data: Dataset, config: RunConfig) -> str:
+    described = [version("fsel"), data.features, dict(data.categories), data.classes, data.target]
+    digest = hashlib.sha256(json.dumps(described).encode())
+    digest.update(np.ascontiguousarray(data.values.T))
+    digest.update(np.ascontiguousarray(data.labels))
+    with suppress(FselError):
+        if (groups := group_codes(data, config.groups)) is not None:
+            digest.update(np.ascontiguousarray(groups))
+    return digest.hexdigest()
