@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fsel.errors import listed
-from fsel.tables.columns import slabs
 from fsel.tables.dataset import Dataset
+from fsel.tables.summary import slabs
 
 
 def cautions(data: Dataset) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""Every column as numbers, whatever its cells were, with the counts that roles are judged by."""
+"""Every column as numbers, whatever its cells were."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,34 +11,7 @@ import pyarrow.compute as pc
 from fsel.errors import FselError, listed
 from fsel.tables.raw import RawTable
 from fsel.tables.spelling import MISSING, Numbers, spelt, tidy
-
-
-def slabs(rows: int, columns: int, cells: int = 2**18) -> Iterator[slice]:
-    """Runs of columns: few enough calls for a wide table, small enough copies for a tall one."""
-    step = max(1, cells // max(rows, 1))
-    return (slice(start, start + step) for start in range(0, columns, step))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """For each column of a matrix, leaving out its gaps."""
-
-    count: np.ndarray
-    distinct: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    whole: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: np.ndarray) -> "Summary":
-        parts = []
-        for slab in slabs(*matrix.shape):
-            ordered = np.sort(matrix[:, slab].T)  # gaps go last
-            count = ordered.shape[1] - np.isnan(ordered).sum(axis=1)
-            distinct = (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1) + (count > 0)
-            high = ordered[np.arange(len(ordered)), count - 1]
-            parts.append((count, distinct, ordered[:, 0].copy(), high, ~(ordered > np.floor(ordered)).any(axis=1)))
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+from fsel.tables.summary import Summary, slabs
 
 
 @dataclass

@@ -21,7 +21,8 @@ _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|ave
 def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
     layout = find_layout(text, options)
     width = len(layout.names)
-    text, footer = _cut_footer(text, layout)
+    body, warnings = _cut_footer(text, layout)
+    text, footer = body, bool(text[len(body) :].strip())
     check_shape(text.count(b"\n") - layout.start, width)
     arguments: dict[str, Any] = {
         "sep": r"\s+" if layout.separator == " " else layout.separator,
@@ -49,10 +50,11 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         "separator": layout.separator,
         "header": 0 if layout.header is None else layout.header + 1,
         "decimal": layout.decimal,
+        "footer": footer,
         "footer": bool(footer),
         "read_csv": arguments | {"nrows": len(frame)},
     }
-    return Parsed(frame, layout.names, reading, layout.warnings + footer, lines=lines)
+    return Parsed(frame, layout.names, reading, layout.warnings + warnings, lines=lines)
 
 
 def _parse_in_pieces(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:

@@ -7,11 +7,12 @@ import numpy as np
 
 from fsel.errors import FselError, listed, unknown
 from fsel.tables.cautions import at_most, cautions
-from fsel.tables.columns import Columns, Summary
+from fsel.tables.columns import Columns
 from fsel.tables.dataset import Dataset
 from fsel.tables.identifiers import find_identifiers
 from fsel.tables.options import NO_GROUPS, ReadOptions
 from fsel.tables.raw import RawTable
+from fsel.tables.summary import Summary
 from fsel.tables.target import guess_target, read_classes
 
 

@@ -98,7 +98,8 @@ def why_not_classes(columns: Columns, position: int) -> str | None:
         continuous = scattered or (distinct > FEW and not codes)
     else:
         continuous = distinct > min(10, max(2, count / 2))
-    return f"is continuous ({distinct:,} different numbers in {count:,} rows)" if continuous else None
+    span = f"from {summary.low[position]:g} to {summary.high[position]:g}"
+    return f"is continuous, with many different numbers {span}" if continuous else None
 
 
 def read_classes(columns: Columns, position: int, trusted: bool) -> tuple[np.ndarray, tuple[str, ...]]:
