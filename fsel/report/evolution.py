@@ -42,7 +42,7 @@ def population_figure(result: Result, objectives: Sequence[str], frame: int | No
         scene = {name: axis | {"gridcolor": GRID, "backgroundcolor": CLEAR} for name, axis in layout.items()}
         return figure(layers, scene=scene | {"aspectmode": "cube", "camera": {"eye": {"x": 1.6, "y": 1.6, "z": 0.7}}})
     lines = traces.references(result, traces.spanned(layers, "x"), test=bool(tested)) if scored else []
-    return figure([*lines, *layers], **layout)
+    return figure([*traces.fit(lines, traces.spanned(layers, "y")), *layers], **layout)
 
 
 def parallel_figure(result: Result, frame: int | None, selected: Subset) -> go.Figure:
@@ -104,7 +104,9 @@ def best_score_figure(result: Result, frame: int | None, selected: Subset) -> go
     scored = objective == axes.score_objective(result)
     levels = traces.references(result, [0, result.evaluations], test=False) if scored else []
     return figure(
-        [*levels, line, ring], xaxis={"title": {"text": "Evaluations"}}, yaxis=axes.axis(result, objective, scores)
+        [*traces.fit(levels, scores + ring["y"]), line, ring],
+        xaxis={"title": {"text": "Evaluations"}},
+        yaxis=axes.axis(result, objective, scores),
     )
 
 

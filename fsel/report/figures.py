@@ -26,10 +26,7 @@ def front_figure(result: Result, selected: Subset | None = None) -> go.Figure:
         traces.ring(result, selected or result.recommended, shown),
     ]
     prices, scores = traces.spanned(layers, "x"), traces.spanned(layers, "y")
-    lines = traces.references(result, prices, test=True)
-    for line in lines:  # a line far from the curves would flatten them, so it waits in the legend
-        if np.ptp([*scores, *line["y"]]) > 2 * np.ptp(scores) + 0.02:
-            line["visible"] = "legendonly"
+    lines = traces.fit(traces.references(result, prices, test=True), scores)
     return figure([*lines, *layers], xaxis=axes.axis(result, x, prices), yaxis=axes.axis(result, y, scores))
 
 

@@ -34,7 +34,13 @@ def series_style(number: int) -> dict[str, str]:
 
 GRID, CLEAR = faded(MUTED, 0.2), "rgba(0,0,0,0)"
 SHADES = [[0, faded(TEST, 0.06)], [1, TEST]]
-_AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 _TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": '"Source Sans", system-ui, sans-serif', "size": 13},
@@ -42,7 +48,14 @@ _TEMPLATE = go.layout.Template(
         "plot_bgcolor": CLEAR,
         "colorway": SERIES,
         "margin": {"l": 8, "r": 12, "t": 24, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "font": {"size": 12}, "bgcolor": CLEAR},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "font": {"size": 12},
+        },
         "hovermode": "closest",
         "hoverlabel": {"align": "left", "bgcolor": "#1c2433", "bordercolor": MUTED, "font": {"color": "#ffffff"}},
         "xaxis": _AXIS,

@@ -37,7 +37,7 @@ def front(result: Result, ids: Any, objectives: Sequence[str]) -> Trace:
     # The step stays at a point's level until the next point is affordable.
     shape = "hv" if objectives[0] == axes.price_objective(result) else "vh"
     stepped = {"mode": "lines+markers", "line": {"color": SEARCH, "width": 2, "shape": shape}} if whole else {}
-    name = "Front, search score (optimistic)" if "error" in objectives else "Front"
+    name = "Front (optimistic)" if "error" in objectives else "Front"
     marker = {"color": SEARCH, "symbol": "diamond", "size": 9 if len(objectives) == 2 else 4}
     return points(result, ids, objectives, name, marker=marker, **stepped)
 
@@ -105,6 +105,19 @@ def references(result: Result, across: Sequence[float], test: bool) -> list[Trac
         }
         for name, level, dash in levels
     ]
+
+
+def fit(lines: list[Trace], scores: Sequence[float]) -> list[Trace]:
+    """A level line far from the scores would flatten them. It moves to just beyond them, and its label says so."""
+    low, high = min(scores), max(scores)
+    span = max(high - low, 0.04)
+    for place, line in enumerate(lines):
+        level, gap = line["y"][0], span * (0.12 + 0.08 * place)
+        if not low - span <= level <= high + span:
+            edge, arrow = (low - gap, "↓") if level < low else (high + gap, "↑")
+            label = {"text": ["", f"{line['name']}, off the scale {arrow}"], "textposition": "top left"}
+            line |= label | {"y": [edge, edge], "mode": "lines+text", "textfont": {"color": MUTED}, "showlegend": False}
+    return lines
 
 
 def ring(result: Result, subset: Subset, objectives: Sequence[str]) -> Trace:

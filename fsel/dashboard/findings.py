@@ -1,0 +1,99 @@
+"""Showing a result: its warnings, what its scores mean, and the chosen subset with its downloads."""
+
+import math
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from fsel.dashboard import parts
+from fsel.dashboard.openrun import OpenRun
+from fsel.report import axes
+from fsel.report.escaping import html, markdown
+from fsel.report.exports import EXPORTS
+from fsel.runs.result import Result, Subset
+
+
+def warnings(result: Result) -> None:
+    """The table's own warnings were shown with the table, so here they fold away."""
+    own = [message for message in result.warnings if message not in result.data.warnings]
+    for message in own:
+        if "chance" in message:
+            st.error(markdown(message), title="No better than chance", icon=":material/casino:")
+    parts.warnings(message for message in own if "chance" not in message)
+    if result.data.warnings:
+        with st.expander(f"Warnings about the table ({len(result.data.warnings)})", icon=":material/warning:"):
+            parts.warnings(result.data.warnings)
+
+
+def meaning(result: Result) -> str:
+    """Where the test scores come from, in plain words."""
+    if result.validation == "nested":
+        return (
+            f"The test scores are nested: the whole search was repeated {result.config.outer_folds} times, each time "
+            "without a part of the rows, and its choice was scored on that part. So a test score tells how well "
+            f"searching this way does at that {axes.price_objective(result)}, not how good these exact features are."
+        )
+    if result.validation == "holdout":
+        return "The test scores come from rows that were set aside at the start. The search never saw them."
+    if result.data.target is None:
+        return "The silhouette says how distinct the clusters are, from −1 to 1. With no target, nothing can test it."
+    return "No rows were set aside, so there are only search scores, which are optimistic."
+
+
+def scores(result: Result, subset: Subset, testing: bool = False) -> None:
+    """The test score is the headline, where there is one."""
+    name = axes.score_name(result)
+    if not math.isnan(subset.test_score):
+        nested = ", nested" * (result.validation == "nested")
+        _headline(
+            f"{name} on test rows{nested}", subset.test_score, f"95%: {subset.test_low:.3f} to {subset.test_high:.3f}"
+        )
+        parts.note(f"Search score {subset.search_score:.3f} (optimistic)")
+    elif result.data.target is None:
+        _headline(name, subset.search_score, "", "optimistic")
+    else:
+        _headline(f"{name} in the search", subset.search_score, "optimistic", "optimistic")
+        if result.validation != "none":
+            parts.note("Test scores follow the search." if testing else "This subset has no test score.")
+    if "cost" in subset.measures:
+        parts.note(f"Cost {subset['cost']:,.6g}")
+
+
+def _headline(name: str, score: float, beside: str, style: str = "") -> None:
+    st.html(
+        f'<div class="fsel-note">{html(name)}</div>'
+        f'<div class="fsel-score {style}"><b>{score:.3f}</b><span class="fsel-note">{html(beside)}</span></div>'
+    )
+
+
+def subset_card(run: OpenRun, result: Result, subset: Subset) -> None:
+    recommended = subset.id == result.recommended.id
+    title = f"{'Recommended' if recommended else 'Selected'}: {axes.counted(subset.size)}"
+    rule = "The recommended subset is the smallest that is about as good as the best, judged without the test rows."
+    card = st.card(title, help=f"{rule} {meaning(result)}", key="subset", height="content")
+    if not recommended:
+        back = "Back to the recommended subset"
+        card.header_extras.button(":material/undo:", "recommend", back, run.select, (None,), type="tertiary")
+    with card:
+        with st.container(gap=None):
+            scores(result, subset, run.active)
+        parts.chips(subset.features)
+        downloads(result, subset)
+
+
+def downloads(result: Result, subset: Subset, key: str = "download") -> None:
+    """Each file is made only when it is asked for."""
+    stem = PurePath(result.data.name).stem
+
+    def button(name: str, label: str, **more: str) -> None:
+        export = EXPORTS[name]
+        make, file_name = partial(export.make, result, subset), f"{stem}-{export.file_name}"
+        st.download_button(label, make, file_name, export.mime, f"{key}.{name}", on_click="ignore", **more)  # type: ignore[arg-type]
+
+    with st.container(horizontal=True, gap="xsmall"):
+        button("csv", "Download subset", type="primary", icon=":material/download:")
+        with st.popover("More", key=f"{key}.more"), st.container(gap=None):
+            for name, export in EXPORTS.items():
+                if name != "csv":
+                    button(name, export.label, type="tertiary", icon=":material/download:")

@@ -1,0 +1,138 @@
+"""A run as it goes, and its replay afterwards."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from fsel.dashboard import findings, parts, session
+from fsel.dashboard.chart import chart
+from fsel.dashboard.openrun import OpenRun
+from fsel.dashboard.workspace import JOBS
+from fsel.report import axes, evolution, figures
+from fsel.runs.result import Result, Subset
+
+POLL_SECONDS = 0.5
+FRONT, BEST, SPACE, PARALLEL, CLUSTERS = "Front", "Best score", "3-D", "Parallel", "Clusters"
+
+
+def watch(run: OpenRun) -> None:
+    polling = run.active
+
+    @st.fragment(run_every=POLL_SECONDS if polling else None)
+    def view() -> None:
+        if polling and not run.active:
+            st.rerun()  # ends the polling, and frees Start
+        result = run.result
+        with st.container():  # always there, so that the chart keeps its place
+            if run.error:
+                session.show_error(run.error)
+            if result:
+                findings.warnings(result)
+        if result is None:
+            _waiting(run)
+            return
+        subset = run.subset(result)
+        left, right = st.columns([2.15, 1])
+        with left:
+            _chart_card(run, result, subset)
+        with right:
+            findings.subset_card(run, result, subset)
+            _progress_card(run, result)
+
+    view()
+
+
+def _waiting(run: OpenRun) -> None:
+    if not (run.job and run.active):
+        parts.empty("block", "Nothing was scored", "The run ended before its first result. Start it again.")
+    elif place := JOBS.place(run.job):
+        parts.empty("hourglass_top", f"Number {place} in the queue", "All cores are busy. It will start by itself.")
+    else:
+        advice = "The first use of a classifier compiles its kernel. Later runs start at once."
+        parts.empty("hourglass_top", "Scoring the first subsets", advice)
+
+
+def _views(run: OpenRun, result: Result) -> list[str]:
+    history = result.history
+    many = len(history.objectives) > 2
+    one_size = len(history.size_ranges) == 1 and history.size_ranges[0][0] == history.size_ranges[0][1]
+    clustered = "silhouette" in history.archive.columns and not run.active
+    return [BEST] * one_size + [FRONT] + [SPACE, PARALLEL] * many + [CLUSTERS] * clustered
+
+
+def _chart_card(run: OpenRun, result: Result, subset: Subset) -> None:
+    caption = "Click a point to see its subset. Drag to zoom; double-click to zoom out."
+    card = st.card("Subsets found", caption=caption, height="content")
+    views, id = _views(run, result), run.stored.id
+    view = views[0]
+    if len(views) > 1:
+        choice = card.header_extras.segmented_control(
+            "View", views, default=view, required=True, key=f"view.{id}", label_visibility="collapsed"
+        )
+        view = choice or view
+    with card:
+        place, controls = st.container(), st.container(horizontal=True)
+        with controls:
+            shown = _choose_axes(result, {FRONT: 2, SPACE: 3}.get(view, 0), f"{id}.{view}")
+            frame = None if run.active or view == CLUSTERS else _choose_frame(result, id)
+        with place:
+            figure = _figure(run, result, subset, view, shown, frame)
+            chart(figure, "live", height=420, view=f"{id} {view} {shown}", on_pick=run.select)
+
+
+def _figure(run: OpenRun, result: Result, subset: Subset, view: str, shown: list[str], frame: int | None) -> go.Figure:
+    if view == CLUSTERS:
+        return cluster_view(run, subset)
+    if view == BEST:
+        return evolution.best_score_figure(result, frame, subset)
+    if view == PARALLEL:
+        return evolution.parallel_figure(result, frame, subset)
+    return evolution.population_figure(result, shown, frame, subset)
+
+
+def cluster_view(run: OpenRun, subset: Subset) -> go.Figure:
+    rows = run.explorer.clusters(subset)
+    titles = ("First principal component of the subset", "Second principal component")
+    return figures.cluster_figure(rows[["x", "y"]].to_numpy(), rows["cluster"].to_numpy(), titles)
+
+
+def _choose_axes(result: Result, count: int, key: str) -> list[str]:
+    offered = axes.offered(result)
+    if len(offered) == 2:
+        return offered
+    usual = result.history.objectives if count == 3 else offered
+    labels = {objective: axes.label(result, objective) for objective in offered}
+    return [
+        st.selectbox(f"{axis} axis", offered, offered.index(default), labels.__getitem__, f"{axis}.{key}")
+        for axis, default in zip("XYZ"[:count], usual, strict=False)
+    ]
+
+
+def _choose_frame(result: Result, id: str) -> int | None:
+    last = len(result.history.frames) - 1
+    if last < 1:
+        return None
+    frame = st.slider("Replay: generation", 0, last, last, key=f"frame.{id}.{last}")
+    return None if frame == last else frame
+
+
+def _progress_card(run: OpenRun, result: Result) -> None:
+    snapshot = run.job.snapshot if run.job else None
+    progress = snapshot or run.stored.summary().status
+    evaluations, seconds = progress.evaluations, progress.seconds
+    if snapshot and run.active:
+        title = "Searching" if snapshot.phase == "searching" else "Testing on unseen rows"
+        left = snapshot.seconds * (1 / snapshot.fraction - 1) if snapshot.fraction else None
+        clock = {"Time left": "…" if left is None else parts.duration(left)}
+    else:
+        title, clock = "Stopped" if result.stopped else "Finished", {"Took": parts.duration(result.seconds)}
+    with st.card(title, key="progress", height="content"), st.container(gap="xsmall"):
+        with st.container():
+            if snapshot and run.active:
+                st.progress(snapshot.fraction)
+            parts.facts(
+                {"Evaluations": f"{evaluations:,}", "Per second": f"{evaluations / max(seconds, 1e-3):,.0f}"} | clock
+            )
+        st.caption(
+            "Hypervolume", help="How much of the chart the front has covered. When it levels off, so has the search."
+        )
+        chart(evolution.hypervolume_figure(result), "hypervolume", height=95, view=run.stored.id, tools=False)

@@ -1,0 +1,98 @@
+"""Small pieces that several pages show."""
+
+from collections.abc import Iterable, Mapping
+from typing import NoReturn
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fsel.dashboard import warming
+from fsel.dashboard.openrun import OpenRun
+from fsel.dashboard.session import show_error
+from fsel.dashboard.workspace import Workspace
+from fsel.report.axes import counted
+from fsel.report.escaping import html, markdown
+from fsel.tables.dataset import Dataset
+
+MOST_CHIPS = 200
+
+
+def header(title: str, caption: str) -> DeltaGenerator:
+    """A page's title. Returns the place for its main buttons."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row.container(gap=None):
+        st.title(markdown(title), anchor=False)
+        note(caption)
+    return row.container(horizontal=True, width="content", vertical_alignment="center")
+
+
+def note(text: str) -> None:
+    st.html(f'<div class="fsel-note">{html(text)}</div>')
+
+
+def facts(values: Mapping[str, str]) -> None:
+    cells = (
+        f'<div><span class="fsel-note">{html(name)}</span><b>{html(text)}</b></div>' for name, text in values.items()
+    )
+    st.html(f'<div class="fsel-facts">{"".join(cells)}</div>')
+
+
+def chips(names: list[str]) -> None:
+    shown = names[:MOST_CHIPS] + [f"and {len(names) - MOST_CHIPS:,} more"] * (len(names) > MOST_CHIPS)
+    st.html(f'<div class="fsel-chips">{"".join(f"<span>{html(name)}</span>" for name in shown)}</div>')
+
+
+def empty(icon: str, title: str, advice: str) -> DeltaGenerator:
+    """What to do next, where there is nothing to show yet. Returns the place for a button."""
+    box = st.container(border=True, height=420, horizontal_alignment="center", vertical_alignment="center")
+    box.header(f":gray[:material/{icon}:] {title}", anchor=False, text_alignment="center")
+    box.caption(advice, text_alignment="center", width=440)
+    return box
+
+
+def dead_end(icon: str, title: str, advice: str, button: str, page: str) -> NoReturn:
+    if empty(icon, title, advice).button(button, type="primary"):
+        st.switch_page(page)
+    st.stop()
+
+
+def require_data(workspace: Workspace) -> Dataset:
+    if data := workspace.data:
+        return data
+    if workspace.table:
+        show_error(workspace.table.error)
+    dead_end("table", "No table yet", "Upload a table or pick a sample first.", "Choose a table", "pages/data.py")
+
+
+def rerun_when_ended(run: OpenRun) -> None:
+    @st.fragment(run_every=1)
+    def look() -> None:
+        if not run.active:
+            st.rerun()
+
+    look()
+
+
+def described(data: Dataset, named: bool = True) -> str:
+    goal = "no target" if data.target is None else f"predicting {data.target}"
+    return f"{data.name} · " * named + f"{data.rows:,} rows · {counted(len(data.features))} · {goal}"
+
+
+def warnings(messages: Iterable[str]) -> None:
+    for message in messages:
+        st.warning(markdown(message), icon=":material/warning:")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
+
+
+def compiling_notice() -> None:
+    @st.fragment(run_every=2 if warming.compiling.is_set() else None)
+    def notice() -> None:
+        if warming.compiling.is_set():
+            note("Compiling the scoring kernels, which is slow only once after installing. You can start meanwhile.")
+
+    notice()

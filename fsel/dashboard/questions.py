@@ -1,0 +1,130 @@
+"""The questions that the Explore page answers about a subset."""
+
+import math
+
+import streamlit as st
+
+from fsel.dashboard import findings, parts, session
+from fsel.dashboard.chart import chart
+from fsel.dashboard.live import cluster_view
+from fsel.dashboard.openrun import OpenRun
+from fsel.report import figures
+from fsel.report.theme import SEARCH
+from fsel.runs.result import Result, Subset
+
+RULES = ("Recommended", "Best", "At most", "Within")
+MOST_DISSECTED = 200  # features; each costs an evaluation
+_SCORE = st.column_config.NumberColumn(format="%.3f")
+
+
+def rule_chooser(run: OpenRun, result: Result) -> None:
+    """A rule acts when it is chosen or changed, and a click on the chart takes over from it."""
+    state = st.session_state
+
+    def apply() -> None:
+        match state.rule:
+            case "Best":
+                run.select(result.choose().id)
+            case "At most":
+                run.select(result.choose(at_most=max(state.get("at_most", usual), smallest)).id)
+            case "Within":
+                run.select(result.choose(within=state.get("within", 0.01)).id)
+            case _:
+                run.select(None)
+        state.ruled = (run.stored.id, run.selected)
+
+    smallest = result.subsets[0].size
+    usual = max(smallest, min(5, result.subsets[-1].size))
+    if "rule" not in state or state.get("ruled") != (run.stored.id, run.selected):
+        state.rule = RULES[0] if run.selected is None else None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        fair = "Rules read search scores only, so that the test score stays a fair estimate."
+        rule = st.segmented_control("Choose by rule", RULES, key="rule", on_change=apply, help=fair)
+        if rule == "At most":
+            st.number_input("Features", smallest, value=usual, key="at_most", on_change=apply, width=150)
+        if rule == "Within":
+            label = "Of the best score"
+            st.number_input(label, 0.0, value=0.01, step=0.005, format="%.3f", key="within", on_change=apply, width=150)
+
+
+def classes(run: OpenRun, subset: Subset) -> None:
+    if not subset.confusion:
+        st.info("This subset has no test rows to show. Choose a point on the test curve, or search with validation.")
+        return
+    left, right = st.columns(2, gap="medium")
+    with left:
+        height = min(150 + 50 * len(subset.confusion), 560)
+        chart(figures.confusion_figure(run.explorer.result, subset), "confusion", height=height, tools=False)
+    with right:
+        table = run.explorer.per_class(subset).rename(columns=str.capitalize)
+        st.dataframe(table, hide_index=True, column_config=dict.fromkeys(("Recall", "Precision", "F1"), _SCORE))
+        parts.note(
+            "On the test rows. Recall is the share of a class that was found; precision, the share of its "
+            "predictions that were right."
+        )
+
+
+def clusters(run: OpenRun, subset: Subset) -> None:
+    chart(cluster_view(run, subset), "clusters", view=f"{run.stored.id} {subset.id}")
+
+
+def contributions(run: OpenRun, subset: Subset) -> None:
+    if subset.size > MOST_DISSECTED:
+        st.info(f"Choose a subset of at most {MOST_DISSECTED} features to see what each adds.")
+        return
+    left, right = st.columns(2, gap="medium")
+    with left, st.spinner("Scoring the subset without each feature"):
+        st.subheader("What each feature adds", anchor=False)
+        table = run.explorer.contributions(subset).dropna()
+        adds = dict(zip(table["feature"], 100 * table["adds"], strict=True))
+        figure = figures.bar_figure(adds, "Points of search score lost without it (1 point is 0.01)", ".1f", SEARCH)
+        chart(figure, "adds", tools=False)
+    with right, st.spinner("Trying stand-ins"):
+        st.subheader("Stand-ins", anchor=False)
+        feature = st.selectbox("If you cannot measure", list(adds) or subset.features)
+        swaps = run.explorer.stand_ins(subset, feature)
+        for swap in swaps.itertuples():
+            points = round(100 * swap.loses, 1)
+            effect = f"{'lose' if points > 0 else 'gain'} {abs(points):g} points" if points else "lose nothing"
+            st.text(f"Swap {feature} for {swap.stand_in} and {effect} (correlation {swap.correlation:.2f}).")
+        if swaps.empty:
+            parts.note("No other feature is left to stand in.")
+
+
+def feature_map(run: OpenRun, subset: Subset) -> None:
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        st.subheader("Which features enter at which size", anchor=False)
+        chart(figures.feature_map_figure(run.explorer.result), "map", tools=False)
+    with right:
+        st.subheader("How often each is chosen", anchor=False)
+        if not subset.outer_features:
+            parts.note("This needs the outer searches of nested validation, and a subset on the test curve.")
+            return
+        if not math.isnan(stability := run.explorer.stability(subset)):
+            st.metric("Stability (Nogueira's index)", f"{stability:.2f}")
+            parts.note("1 if every outer search chose the same features, and about 0 if they chose at random.")
+        table = run.explorer.frequency(subset)
+        title = f"Share of {len(subset.outer_features)} outer searches"
+        shares = dict(zip(table["feature"], table["share"], strict=True))
+        chart(figures.bar_figure(shares, title, ".0%"), "frequency", tools=False)
+
+
+def edit(run: OpenRun, subset: Subset) -> None:
+    result = run.explorer.result
+    left, right = st.columns([2, 1], gap="medium")
+    features = left.multiselect(
+        "Add or remove features",
+        result.data.features,
+        subset.features,
+        key=f"edit.{run.stored.id}.{subset.id}",
+        select_all=False,
+        filter_mode="contains",
+        wrap=True,
+    )
+    with right, session.reporting(), st.container(key="edited"):
+        edited = run.explorer.edited(features)
+        with st.container(gap=None):
+            findings.scores(result, edited)
+            parts.note(f"{edited.search_score - subset.search_score:+.3f} in search score against the chosen subset")
+        findings.downloads(result, edited, "edited")

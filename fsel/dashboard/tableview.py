@@ -1,0 +1,160 @@
+"""The pieces of the Data page."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from fsel.dashboard import parts, session
+from fsel.dashboard.chart import chart
+from fsel.dashboard.forms import Form
+from fsel.dashboard.table import Table
+from fsel.dashboard.workspace import Workspace
+from fsel.report.figures import bar_figure
+from fsel.tables.dataset import Dataset
+from fsel.tables.files import FORMATS
+from fsel.tables.options import NO_GROUPS, PARSING, ReadOptions
+from fsel.tables.samples import SAMPLES
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+MOST_CLASSES, MOST_LEFT_OUT = 8, 5
+ROLES = ("keep", "drop", "numeric", "categorical")
+
+
+def chooser(workspace: Workspace) -> None:
+    # A new key empties the uploader, and so frees its copy of the file.
+    uploads = st.session_state.setdefault("uploads", 0)
+    if upload := st.file_uploader(f"Upload a table: {FORMATS}", key=f"upload.{uploads}"):
+        with session.reporting():
+            workspace.use_upload(upload.name, upload.getvalue())
+            st.session_state.uploads += 1
+            st.rerun()
+    st.markdown("Or try a sample")
+    grid = st.grid(len(SAMPLES), min_column_width=170)
+    for name, sample in SAMPLES.items():
+        with grid.container(border=True, height="stretch", vertical_alignment="distribute"):
+            with st.container(gap="xsmall"):
+                st.markdown(f"**{name.replace('_', ' ').capitalize()}**")
+                parts.note(sample.description)
+            if st.button("Use this sample", key=f"sample.{name}"):
+                workspace.use_sample(name)
+                st.rerun()
+
+
+@st.dialog("Choose another table", width="large")
+def choose_another(workspace: Workspace) -> None:
+    chooser(workspace)
+
+
+def options_form(workspace: Workspace, table: Table) -> Form:
+    options = table.source.options
+
+    def changed(name: str) -> None:
+        workspace.close_run()
+        if name in ("separator", "header", "sheet", "transpose"):  # the columns will have other names
+            for stale in ("target", "groups", *ROLES):
+                options.pop(stale, None)
+
+    return Form("read", ReadOptions.declarations(), options, None, changed)
+
+
+def target_choice(form: Form, table: Table) -> None:
+    assert table.raw
+    likely = getattr(table.error, "candidates", ())
+    labels: dict[Any, str] = {name: name for name in likely} | {False: "No target: find clusters"}
+    labels |= {name: name for name in table.raw.frame.columns.tolist()}
+    data, chosen = table.data, form.get("target")
+    shown = (data.target or False) if data else chosen if chosen in labels else None
+    form.labelled(
+        "target", labels, shown, index=None, placeholder="Choose the column to predict", filter_mode="contains"
+    )
+    if data and data.reading["target_guessed"]:
+        parts.note("Guessed from the columns' names and values. Change it if it is wrong.")
+
+
+def class_balance(data: Dataset) -> None:
+    counts = sorted(data.class_counts.items(), key=lambda pair: -pair[1])
+    if counts:
+        chart(bar_figure(dict(counts[:MOST_CLASSES]), "Rows in each class", ",d"), "classes", tools=False)
+    if len(counts) > MOST_CLASSES:
+        parts.note(f"And {len(counts) - MOST_CLASSES:,} more classes, down to {counts[-1][1]:,} row(s).")
+
+
+def left_out(data: Dataset) -> None:
+    if data.left_out:
+        with st.container(gap="xsmall"):
+            st.markdown(
+                f"**Left out ({len(data.left_out):,})**", help="The Columns tab lists them, and puts them back."
+            )
+            for name, reason in islice(data.left_out.items(), MOST_LEFT_OUT):
+                parts.note(f"{name}: {reason}")
+
+
+def how_read(table: Table) -> str:
+    reading = table.raw.reading if table.raw else table.data.reading if table.data else {}
+    header = reading.get("header")
+    said = [
+        reading.get("format"),
+        reading.get("compression"),
+        reading.get("text_encoding"),
+        *(f"{name} {reading[name]!r}" for name in ("separator", "member", "sheet") if reading.get(name)),
+        "decimal commas" * (reading.get("decimal") == ","),
+        header is not None and (f"header on line {header}" if header else "no header"),
+        "transposed" * bool(reading.get("transposed")),
+    ]
+    return "Read as " + ", ".join(filter(None, said))
+
+
+def preview(table: Table) -> None:
+    frame = table.data.table if table.data else table.raw.frame if table.raw else pd.DataFrame()
+    positions = list(range(min(frame.shape[1], PREVIEW_COLUMNS)))
+    if table.data and table.data.target is not None:
+        positions = list(dict.fromkeys([frame.columns.get_loc(table.data.target), *positions]))
+    corner = frame.iloc[:PREVIEW_ROWS].iloc[:, positions]
+    mixed = dict.fromkeys(corner.select_dtypes("object").columns, "str")  # Arrow refuses mixed cells
+    st.dataframe(corner.astype(mixed), hide_index=True, height=458, placeholder="")
+    parts.note(f"{len(corner):,} of {len(frame):,} rows, {len(positions):,} of {frame.shape[1]:,} columns")
+
+
+def roles(data: Dataset) -> pd.DataFrame:
+    """A line for each column, those that are no feature first."""
+    kinds = [
+        "number" if name not in data.categories else f"{len(data.categories[name]):,} categories"
+        for name in data.features
+    ]
+    gaps = np.isnan(data.values).sum(axis=0).tolist()
+    others = {name: f"Left out: {reason}" for name, reason in data.left_out.items()}
+    if data.target is not None:
+        others = {data.target: f"Target, {len(data.classes):,} classes"} | others
+    return pd.DataFrame(
+        {
+            "Column": [*others, *data.features],
+            "Role": [*others.values(), *(f"Feature, {kind}" for kind in kinds)],
+            "Missing": pd.array([None] * len(others) + gaps, "Int64"),
+        }
+    )
+
+
+def role_corrections(form: Form, table: Table) -> None:
+    assert table.raw
+    columns, data = table.raw.frame.columns.tolist(), table.data
+    grid = st.grid(3)
+    for name in ROLES:
+        with grid.container():
+            narrowed = data and {"keep": list(data.left_out), "numeric": list(data.categories)}.get(name)
+            form.field(name, columns if narrowed is None else narrowed)
+    with grid.container():
+        form.field("groups", [NO_GROUPS, *columns], placeholder=(data and data.groups) or "auto")
+
+
+def parsing_corrections(form: Form, table: Table) -> None:
+    reading = table.raw.reading if table.raw else {}
+    sheets = reading.get("sheets") or reading.get("members")
+    grid = st.grid(4, min_column_width=150, vertical_alignment="bottom")
+    for name in sorted(PARSING, key=lambda name: name == "transpose"):
+        with grid.container():
+            found = reading.get(name)
+            hint = f"auto: {found!r}" if isinstance(found, str | int) else "auto"
+            form.field(name, sheets if name == "sheet" else None, placeholder=hint)

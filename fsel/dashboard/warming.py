@@ -1,0 +1,53 @@
+"""Compiling the kernels before they are asked for. numba keeps them on disk, so this is slow only once."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from threading import Event, Thread
+from typing import Any
+
+import fsel
+from fsel.scoring.settings import CLASSIFIERS
+from fsel.tables.samples import SAMPLES
+
+compiling = Event()
+"""Set until a default run can start at once."""
+
+
+@contextmanager
+def in_background() -> Iterator[None]:
+    """The default kernels in this process, and then the others in one that leaves the pages their speed."""
+    with ExitStack() as cleanup:
+
+        def warm() -> None:
+            try:
+                import_module("fsel.dashboard.workspace")
+                _exercise()
+            finally:
+                compiling.clear()
+            cleanup.callback(subprocess.Popen([sys.executable, "-m", __name__], stderr=subprocess.DEVNULL).kill)
+
+        compiling.set()
+        Thread(target=warm, name="fsel-warming", daemon=True).start()
+        yield
+
+
+def _exercise(sample: str = "wine", **settings: Any) -> None:
+    data = fsel.load(SAMPLES[sample].path, target=SAMPLES[sample].target or False)
+    fsel.run(data, generations=3, population=4, outer_folds=2, threads=1, **settings)
+
+
+def _compile_the_others() -> None:
+    if hasattr(os, "nice"):
+        os.nice(19)
+    for name, classifier in CLASSIFIERS.items():
+        if classifier.path.startswith("fsel.scoring.classifiers"):
+            _exercise(classifier=name)
+    _exercise("blobs", clusters=2)
+
+
+if __name__ == "__main__":
+    _compile_the_others()

@@ -1,0 +1,46 @@
+"""From a front to a decision."""
+
+import streamlit as st
+
+from fsel.dashboard import findings, parts, questions, runform, session
+from fsel.dashboard.chart import chart
+from fsel.report.figures import front_figure
+
+workspace = session.workspace()
+run = workspace.run
+if run and run.active:
+    parts.rerun_when_ended(run)
+    parts.dead_end("hourglass_top", "Still searching", "The result will appear here.", "Watch it", "pages/search.py")
+if run is None or run.result is None:
+    advice = "Run a search first, or open a stored one from the Runs page."
+    parts.dead_end("insights", "Nothing to explore yet", advice, "Go to Search", "pages/search.py")
+
+result = run.result
+subset = run.subset(result)
+parts.header("Explore", parts.described(result.data))
+with st.container():
+    findings.warnings(result)
+
+left, right = st.columns([2.4, 1])
+with left, st.card("What each extra feature buys", caption="Click a point to see its subset.", height="content"):
+    chart(front_figure(result, subset), "front", height=330, view=run.stored.id, on_pick=run.select)
+    questions.rule_chooser(run, result)
+with right:
+    findings.subset_card(run, result, subset)
+    parts.note(findings.meaning(result))
+
+answers = {"Classes": questions.classes} if result.data.target is not None else {"Clusters": questions.clusters}
+answers |= {"Features": questions.contributions, "Map and stability": questions.feature_map, "Edit": questions.edit}
+*tabs, again = st.tabs([*answers, "Search again"], key="question", on_change="rerun")
+for tab, answer in zip(tabs, answers.values(), strict=True):
+    if tab.open:
+        with tab, session.reporting():
+            answer(run, subset)
+
+if again.open:
+    with again, st.container(width=640), session.reporting():
+        parts.note("Pin the features that you must have, ban those that you cannot get, or say what each costs.")
+        runform.constraints(runform.run_form(workspace.settings), result.data)
+        if st.button("Search again", type="primary", icon=":material/play_arrow:"):
+            workspace.start(runform.wanted(workspace.settings, result.data))
+            st.switch_page("pages/search.py")

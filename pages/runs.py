@@ -1,0 +1,26 @@
+"""The workspace's stored runs."""
+
+import streamlit as st
+
+from fsel.dashboard import parts, runlist, session
+from fsel.dashboard.tokens import VISITOR_DAYS
+
+workspace = session.workspace()
+runs = workspace.store.list()
+
+lasting = "Every run is saved as it goes, with its table."
+visiting = (
+    f"This is a visitor's workspace. Keep its address to come back; it is deleted after {VISITOR_DAYS} idle days."
+)
+with parts.header("Runs", lasting if workspace.owned else visiting):
+    opener = st.popover("Open a run file", icon=":material/upload:")
+with opener:
+    runlist.importer(workspace)
+
+if not runs:
+    parts.dead_end(
+        "history", "No runs yet", "Each search that you start is kept here.", "Go to Search", "pages/search.py"
+    )
+
+runlist.listing(workspace, runs)
+runlist.overlay(workspace, runs)

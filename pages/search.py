@@ -1,0 +1,47 @@
+"""Set up a search, start it, and watch the front evolve."""
+
+import streamlit as st
+
+from fsel.dashboard import live, parts, runform, session
+from fsel.errors import FselError
+
+workspace = session.workspace()
+data = parts.require_data(workspace)
+run, error = workspace.run, None
+running = bool(run and run.active)
+
+with parts.header("Search", parts.described(data)):
+    if run and run.result and not running:
+        st.page_link("pages/explore.py", label="Explore this result", icon=":material/insights:")
+    resume = run and run.resumable and st.button("Resume", icon=":material/resume:")
+    start = st.button("Start", type="primary", icon=":material/play_arrow:", disabled=running, width=110)
+    stop = st.button("Stop", icon=":material/stop:", disabled=not running, width=110)
+
+try:
+    if start and not running:
+        workspace.start(runform.wanted(workspace.settings, data))
+    elif run and resume:
+        workspace.resume(run.stored.id)
+    elif run and stop:
+        run.stop()
+    if start or resume or stop:
+        st.rerun()
+except FselError as mistake:
+    error = mistake
+
+left, right = st.columns([1, 3.3], gap="medium")
+with left:
+    form = runform.run_form(workspace.settings, error)
+    runform.basics(form, data)
+    runform.advanced(form, data)
+
+with right:
+    with st.container():
+        if error and not runform.in_sight(error):
+            session.show_error(error)
+    if run:
+        live.watch(run)
+    else:
+        advice = "The defaults suit most tables. Press **Start** to watch the best subset of each size improve."
+        with parts.empty("scatter_plot", "Ready to search", advice):
+            parts.compiling_notice()
