@@ -6,7 +6,7 @@ import numpy as np
 
 def dominates(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """No worse everywhere and better somewhere. Broadcasts over all axes but the last."""
-    return (a <= b).all(axis=-1) & (a < b).any(axis=-1)
+    return np.logical_and((a <= b).all(axis=-1), (a < b).any(axis=-1))
 
 
 def non_dominated(costs: np.ndarray) -> np.ndarray:

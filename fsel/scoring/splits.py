@@ -109,7 +109,7 @@ class Splitter:
             parts = [[(part := everything[np.asarray(side)])[searched[part]] for side in pair] for pair in pairs]
         except (ValueError, IndexError) as error:
             raise FselError(f"cv cannot split this table: {error}", "cv") from error
-        parts = [(train, test) for train, test in parts if len(train) and len(test)]
+        parts = [[train, test] for train, test in parts if len(train) and len(test)]
         if not parts:
             raise FselError("cv gave no split with both training and test rows. Give at least one.", "cv")
         tested = np.concatenate([test for _, test in parts])
