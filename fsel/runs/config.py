@@ -37,7 +37,7 @@ class RunConfig(ScoringSettings):
     """Build one with `RunConfig.of(settings)`, which applies the preset."""
 
     preset: str | None = setting(None, "A paper's experiment. Other settings override it.", choices=PRESETS)
-    searcher: str = setting("mtlbo-md", "How to look for better subsets.", spec, choices=SEARCHERS)
+    searcher: str = setting("pareto-local", "How to look for better subsets.", spec, choices=SEARCHERS)
     initializer: str = setting("igr", "Which subsets to start from.", spec, choices=INITIALIZERS)
     objectives: tuple[str, ...] | None = setting(
         None,

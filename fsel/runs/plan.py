@@ -147,6 +147,7 @@ class Plan:
                 population,
                 generations or self.searcher.generations or 1,
                 np.random.default_rng([config.seed, 2, least]),
+                bool(config.max_evaluations or config.time_limit),
             )
             for least, most in self.size_ranges
         ]

@@ -22,6 +22,8 @@ class Classifier(Declared):
     gives_probabilities: ClassVar[bool] = False
     max_rows: ClassVar[int] = 20_000
     """The default cap on search rows."""
+    speed: ClassVar[float] = 1.0
+    """How much searching a default run can afford, relative to logistic regression."""
 
     def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
         """A scoring loop like those of `fsel.kernels.batch`, and its parameters."""

@@ -53,9 +53,8 @@ class Encoder:
             deviation[columns] = ((raw - mean[columns, None]) / reach[:, None]).std(axis=1) * reach
         varies = high > low
         mean, spread = np.where(varies, mean, low), np.where(varies, deviation, 1)
-        shift, unit = {"standard": (mean, spread), "minmax": (low, np.where(varies, high - low, 1)), "none": (0, 1)}[
-            scale
-        ]
+        scalings = {"standard": (mean, spread), "minmax": (low, np.where(varies, high - low, 1))}
+        shift, unit = scalings.get(scale, (0.0, 1.0))
         numeric = np.isnan(self._level)
         self._shift, self._unit = np.where(numeric, shift, 0.0), np.where(numeric, unit, 1.0)
         self.means = (mean - self._shift) / self._unit
@@ -84,9 +83,16 @@ class Encoder:
         """Columns × rows, padded to whole tiles. With `features`, the other columns are left zero."""
         x = np.zeros((self.width, -(-len(rows) // LANES) * LANES), np.float32)
         wanted = np.arange(self.width) if features is None else np.flatnonzero(np.isin(self.feature_of, features))
+        for columns, values in self._encoded(rows, wanted):
+            x[columns, : len(rows)] = values
+        return x
+
+    def encode_columns(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.concatenate([values for _, values in self._encoded(rows, columns)], dtype=np.float32)
+
+    def _encoded(self, rows: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for columns, raw in self._raw(rows, wanted):
             np.copyto(raw, self._fill[columns, None], where=np.isnan(raw))
             raw -= self._shift[columns, None]
             raw /= self._unit[columns, None]
-            x[columns, : len(rows)] = raw.clip(-LARGEST, LARGEST, out=raw)
-        return x
+            yield columns, raw.clip(-LARGEST, LARGEST, out=raw)

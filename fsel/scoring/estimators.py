@@ -24,6 +24,7 @@ from fsel.settings import setting, whole
 class _Library(Classifier):
     gives_probabilities = True
     max_rows = 5_000
+    speed = 0.1
 
     def estimator(self) -> Any:
         raise NotImplementedError

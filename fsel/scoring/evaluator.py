@@ -11,7 +11,7 @@ import numpy as np
 from fsel.errors import FselError
 from fsel.scoring.archive import Archive, GrowingArchive, feature_keys, padded
 from fsel.scoring.filters import information_gain, laplacian_scores
-from fsel.scoring.judges import Classification, Clustering, PerFeature
+from fsel.scoring.judges import Classification, Clustering, PerFeature, Runner
 from fsel.scoring.pool import Spent, cores, share
 from fsel.scoring.settings import CLUSTERING, ScoringSettings
 from fsel.scoring.splits import Splitter, group_codes
@@ -144,20 +144,29 @@ class Evaluator:
 
     def measure(self, subsets: np.ndarray) -> np.ndarray:
         """A row of the archive's columns for each subset, outside the cache and the budget."""
-        sizes = (subsets < len(self.data.features)).sum(axis=1)
-        load, before = int(sizes.sum()) + 2 * len(sizes), self.busy_seconds
+        sizes, before = (subsets < len(self.data.features)).sum(axis=1), self.busy_seconds
+        load = int(sizes.sum()) + 2 * len(sizes)
+        run = self._runner(subsets, load)
+        measures = np.array([sizes, *(column for judge in self.judges for column in judge.measure(subsets, run))]).T
+        self._pace = max(self.busy_seconds - before, 1e-6) / load
+        return measures
+
+    def decide(self, subsets: np.ndarray) -> np.ndarray:
+        """Out-of-fold decision values, as subsets × `classification.predicted_rows` × classes."""
+        assert self.classification
+        return self.classification.decide(subsets, self._runner(subsets, subsets.size + 2 * len(subsets)))
+
+    def _runner(self, subsets: np.ndarray, load: int) -> Runner:
         expected = self._pace * load
         threads = min(self._threads, len(subsets)) if expected > HANDOVER_SECONDS else 1
-        watched = expected > 3 * SLICE_SECONDS or sizes.max() > 200
+        watched = expected > 3 * SLICE_SECONDS or subsets.shape[1] > 200
 
         def run(work: Callable[[np.ndarray], None]) -> None:
             started = monotonic()
             share(work, threads, self.should_stop if watched else None)
             self.busy_seconds += monotonic() - started
 
-        measures = np.array([sizes, *(column for judge in self.judges for column in judge.measure(subsets, run))]).T
-        self._pace = max(self.busy_seconds - before, 1e-6) / load
-        return measures
+        return run
 
     def watch(self, work: Callable[[np.ndarray], None]) -> None:
         """Run a scoring loop of unknown length, giving up at the stop signal."""

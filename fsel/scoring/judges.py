@@ -58,10 +58,10 @@ class Classification:
             self.class_weights[weighted] = counts[weighted].mean() / counts[weighted]
         self.encoder = Encoder(data, rows, settings.scale, settings.encoding, self.classifier.invariance)
         self._loop, self._parameters = self.classifier.prepare(self.encoder, settings.seed)
-        rounds = splitter.rounds(rows, settings.cv, data.values)
-        self.rounds = [self._rows(split) for split in rounds]
-        self._predicted = [len(split.predicted) for split in rounds]
-        self.labels = data.labels[np.concatenate([split.predicted for split in rounds])]
+        self.splits = splitter.rounds(rows, settings.cv, data.values)
+        self._rounds = [self._rows(split) for split in self.splits]
+        self.predicted_rows = np.concatenate([split.predicted for split in self.splits])
+        self.labels = data.labels[self.predicted_rows]
         """Of the rows that `decide` predicts."""
 
     def _rows(self, split: Round, features: np.ndarray | None = None) -> Rows:
@@ -85,7 +85,7 @@ class Classification:
     def decide(self, subsets: np.ndarray, run: Runner, tallies: np.ndarray | None = None) -> np.ndarray:
         """Out-of-fold decision values, as subsets × rows × classes."""
         tallies = self._tallies(subsets) if tallies is None else tallies
-        rounds = zip(self.rounds, self._predicted, strict=True)
+        rounds = zip(self._rounds, (len(split.predicted) for split in self.splits), strict=True)
         return np.concatenate([self._score(rows, subsets, run, tallies, keep) for rows, keep in rounds], axis=1)
 
     def measure(self, subsets: np.ndarray, run: Runner) -> list[np.ndarray]:
@@ -96,7 +96,7 @@ class Classification:
             )
             scores = np.array([self.metric.of_decisions(one, self.labels) for batch in batches for one in batch])
         else:
-            for rows in self.rounds:
+            for rows in self._rounds:
                 self._score(rows, subsets, run, tallies, 0)
             scores = self.metric.of_tallies(tallies)
         return [self.metric.error(scores), self.metric.smooth_loss(tallies)]

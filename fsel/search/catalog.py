@@ -3,6 +3,11 @@
 from fsel.settings import Component
 
 SEARCHERS = {
+    "pareto-local": Component(
+        "fsel.search.local:ParetoLocal",
+        "Pareto local search",
+        "Adds, drops and swaps the likeliest features, and stops when nothing improves.",
+    ),
     "mtlbo-md": Component(
         "fsel.search.mtlbo:Mtlbo", "MTLBO-MD", "Students learn from the subset nearest the ideal, then from each other."
     ),

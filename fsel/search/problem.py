@@ -9,6 +9,7 @@ import numpy as np
 
 from fsel.kernels.masks import fit_sizes, list_features
 from fsel.scoring.evaluator import Evaluator
+from fsel.scoring.judges import PerFeature
 from fsel.settings import Declared
 
 
@@ -57,6 +58,8 @@ class Problem:
     generations: int
     """As planned, for schedules. The engine decides when the search ends."""
     rng: np.random.Generator
+    budgeted: bool = False
+    """Whether the user has said how much to spend."""
 
     def __post_init__(self) -> None:
         self.n_features = len(self.free)
@@ -84,6 +87,10 @@ class Problem:
         """The rows of `subsets` that would count as evaluations."""
         return self.evaluator.unseen(self._in_table(subsets))
 
+    def decide(self, subsets: np.ndarray) -> np.ndarray:
+        """The classifier's out-of-fold decision values for subsets already scored, to rank their moves by."""
+        return self.evaluator.decide(self._in_table(subsets))
+
     def _in_table(self, subsets: np.ndarray) -> np.ndarray:
         positions = self._position[subsets]
         if len(self.included):
@@ -104,6 +111,9 @@ class Problem:
         """A column for each objective, all minimised."""
         return self.evaluator.archive.measures.take(ids, axis=0).take(self._columns, axis=1)
 
+    def sizes(self, ids: np.ndarray) -> np.ndarray:
+        return self.evaluator.archive["size"][ids].astype(int) - len(self.included)
+
     def errors(self, ids: np.ndarray) -> np.ndarray:
         """The one cost that says how good a subset is: the error, if that is an objective."""
         return self.evaluator.archive[quality(self.objectives)][ids]
@@ -115,6 +125,24 @@ class Problem:
     @property
     def evaluations(self) -> int:
         return len(self.evaluator.archive)
+
+    @cached_property
+    def speed(self) -> float:
+        """Of the model, where 1 is a compiled one."""
+        judge = self.evaluator.classification
+        return judge.classifier.speed if judge else 1.0
+
+    @cached_property
+    def affordability(self) -> float:
+        """1 where scoring is cheap, and less where it is slow. It comes from shapes, so no run depends on a clock."""
+        work = len(self.evaluator.rows) * max(len(self.evaluator.data.classes) - 1, 1)
+        return self.speed * min(np.sqrt(4_000 / work), 1)
+
+    @property
+    def feature_costs(self) -> list[np.ndarray]:
+        """For each objective that adds up over the features, what each contributes."""
+        judges = [judge for judge in self.evaluator.judges if isinstance(judge, PerFeature)]
+        return [judge.values[self.free] for judge in judges if judge.columns[0] in self.objectives]
 
     @cached_property
     def relevance(self) -> np.ndarray:

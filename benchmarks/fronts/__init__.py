@@ -1,0 +1,1 @@
+"""The default searcher beside the papers' searchers and other tools."""

@@ -1,0 +1,103 @@
+"""One method on one split of one table."""
+
+from contextlib import suppress
+from dataclasses import replace
+from time import process_time
+
+import numpy as np
+
+from benchmarks.fronts.peers import EVALUATIONS, LARGEST, PEERS
+from benchmarks.lean import LeanLoop
+from fsel.runs.config import RunConfig
+from fsel.runs.plan import Plan
+from fsel.runs.search import Search
+from fsel.scoring.archive import padded
+from fsel.scoring.pool import Spent
+
+SEARCH_ROWS = 1_400
+TIMED_SUBSETS = 8
+
+
+def plan_for(data, classifier, seed):
+    settings = {"metric": "accuracy", "validation": "holdout", "encoding": "ordinal", "max_rows": SEARCH_ROWS}
+    return Plan(data, RunConfig(classifier=classifier, seed=seed, threads=1, max_evaluations=EVALUATIONS, **settings))
+
+
+def _run_searcher(plan, searcher):
+    """Returns the evaluator, and the seconds at which each subset had been scored."""
+    plan = Plan(plan.data, replace(plan.config, searcher=searcher))
+    started, seconds = process_time(), []
+    search = Search(plan, plan.main.search, lambda: False, {})
+    evaluator = search.evaluator
+    evaluator.on_progress = lambda: seconds.extend([process_time() - started] * (len(evaluator.archive) - len(seconds)))
+    search.run()
+    return evaluator, np.array(seconds)
+
+
+def _run_peer(plan, peer, native):
+    """Unless `native`, fsel scores for the peer, and each score is charged at the lean loop's time on a sample."""
+    evaluator = plan.evaluator(plan.main.search)
+    lean, features = LeanLoop(evaluator, plan.config.classifier), len(plan.data.features)
+    # Floating selection cannot work to a budget, so it may take all the evaluations it needs.
+    evaluator.max_evaluations = np.inf if peer == "mlxtend" else EVALUATIONS
+    seconds, excused = [], 0.0
+
+    def error(subset):
+        nonlocal excused
+        before = process_time()
+        found = evaluator.evaluate(padded([subset], features))[0]
+        excused += process_time() - before
+        value = evaluator.archive["error"][found]
+        if found == len(seconds):
+            if native:
+                lean.error(subset)
+            seconds.append(process_time() - started - excused)
+        if value == 0 and peer == "mlxtend":  # larger subsets cannot improve its front
+            raise Spent
+        return value
+
+    with suppress(Exception):  # imports and first calls are not part of a peer's time
+        PEERS[peer](lean.x[:50, :5], lean.y[:50], None, 0)
+    started = process_time()
+    with suppress(Spent):
+        PEERS[peer](lean.x, lean.y, error, plan.config.seed)
+    if native:
+        return evaluator, np.array(seconds)
+    sample, started = np.linspace(0, len(seconds) - 1, TIMED_SUBSETS).astype(int), process_time()
+    for found in sample:
+        lean.error(evaluator.archive.subset(found))
+    return evaluator, seconds + (process_time() - started) / TIMED_SUBSETS * np.arange(1, len(seconds) + 1)
+
+
+def trial(plan, method, native=False):
+    """Errors averaged over the best subsets of at most 1 … 20 features, and how the search error fell over time."""
+    evaluator, seconds = _run_peer(plan, method, native) if method in PEERS else _run_searcher(plan, method)
+    archive, labels = evaluator.archive, plan.data.labels
+    majority = np.bincount(labels[plan.main.search]).argmax()
+    limits = min(LARGEST, len(plan.data.features))
+    search = np.full(limits, np.mean(labels[plan.main.search] != majority))
+    curve = []
+    for found, (size, error) in enumerate(zip(archive["size"].astype(int), archive["error"], strict=True)):
+        if size <= limits and error < search[size - 1]:
+            search[size - 1 :] = np.minimum(search[size - 1 :], error)
+            curve.append((seconds[found], search.mean()))
+    test_labels = labels[plan.main.test]
+
+    def test_error(*tie_breaks):
+        order = np.lexsort([archive[name] for name in (*tie_breaks[::-1], "error")])
+        errors = np.full(limits, np.mean(test_labels != majority))
+        for size in range(1, limits + 1):
+            within = order[archive["size"][order] <= size]
+            if len(within) and archive["size"][within[0]] == size:
+                (decisions,) = evaluator.predict(archive.subset(within[0])[None], plan.main.test)
+                errors[size - 1 :] = np.mean(decisions.argmax(axis=1) != test_labels)
+        return errors.mean()
+
+    return {
+        "search": search.mean(),
+        "test": test_error("loss"),
+        "front_test": test_error("size", "loss"),
+        "evaluations": len(archive),
+        "seconds": seconds[-1],
+        "curve": curve,
+    }

@@ -1,0 +1,175 @@
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, combinations
+from math import comb
+
+import numpy as np
+
+from fsel.pareto import non_dominated
+from fsel.scoring.archive import padded
+from fsel.search.moves import apply, interleave, recombine
+from fsel.search.problem import Population, Problem, Searcher
+from fsel.search.screening import Guesses, Screen
+from fsel.settings import number, setting
+
+STEP = 11  # moves tried from a subset at a visit
+MATES = 2
+FORWARD = 5  # moves tried at each step of forward selection
+SMOOTHING = 0.1  # the weight of the smooth loss beside the error
+PAYS = 0.001  # the least fall in error that is worth a larger size
+LOOKAHEAD = 5  # sizes
+SMALL = 20  # larger sizes get fewer visits and less patience
+PANEL = 40  # forward selection follows the smooth loss alone this far
+CHEAP = 10_000_000  # subsets × rows that are worth enumerating
+BATCH = 512
+
+
+@dataclass(frozen=True)
+class ParetoLocal(Searcher):
+    """A Pareto local search that keeps the best few subsets of each size, and tries their likeliest moves first."""
+
+    population = 20
+    generations = None
+    keep: int = setting(6, "Subsets kept of each size.", low=1, high=100)
+    patience: float | None = setting(
+        None,
+        "Generations without a gain after which a size rests. Lower by default where scoring is slow.",
+        number,
+        low=0,
+    )
+
+    def _patience(self, problem: Problem) -> float:
+        if self.patience is not None:
+            return self.patience
+        return 60 if problem.budgeted else max(16 * problem.affordability, 1)
+
+    def planned_evaluations(self, problem: Problem) -> int:
+        sizes = min(problem.max_size, SMALL)
+        return _cheap_count(problem) or round(sizes * (STEP + MATES) * (self._patience(problem) + 4))
+
+    def search(self, problem: Problem, start: Population, rng: np.random.Generator) -> Iterator[Population]:
+        walk = _Walk(problem, start[start.masks.sum(axis=1) <= PANEL], self.keep)
+        for _ in walk.forward():
+            yield problem.members(walk.elite)
+        while len(parents := walk.parents(self._patience(problem))):
+            walk.admit(np.concatenate([walk.neighbours(parents, STEP), walk.children(parents, rng)]))
+            yield problem.members(walk.elite)
+        if _cheap_count(problem):
+            for size in range(problem.min_size, problem.max_size + 1):
+                everything = list(combinations(range(problem.n_features), size))
+                for first in range(0, len(everything), BATCH):
+                    walk.admit(problem.evaluate_subsets(np.array(everything[first : first + BATCH], int)))
+                    yield problem.members(walk.elite)
+
+
+def _cheap_count(problem: Problem) -> int:
+    """The number of subsets if scoring them all is cheap, and otherwise 0."""
+    most, count = CHEAP / max(len(problem.evaluator.rows), 600) * problem.speed**2, 0
+    for count in accumulate(comb(problem.n_features, size) for size in range(problem.min_size, problem.max_size + 1)):
+        if count > most:
+            return 0
+    return count
+
+
+class _Walk:
+    """The elite, sorted by size and then best first, and the moves that each member has left."""
+
+    def __init__(self, problem: Problem, start: Population, keep: int) -> None:
+        self._problem, self._keep, self._padding = problem, keep, problem.n_features
+        self._plain = set(problem.objectives) <= {"size", "error"}
+        self._guides: list[Screen | Guesses] = []
+        if "error" in problem.objectives:
+            self._guides.append(Screen(problem, np.flatnonzero(start.masks.any(axis=0))))
+        if not self._plain:
+            self._guides.append(Guesses(problem))
+        self._moves: dict[int, np.ndarray] = {}
+        self._visits = Counter[int]()
+        self._record = np.full(problem.n_features + 1, np.inf)  # the least error of each size
+        self._idle = np.zeros(problem.n_features + 1)
+        self.elite = np.zeros(0, int)
+        singles = [[feature] for guide in self._guides for feature in guide.ranking[: 2 * STEP]]
+        singles += [[]] * (problem.min_size == 0)  # the included features alone
+        self.admit(np.concatenate([start.ids, problem.evaluate_subsets(padded(singles, self._padding))]))
+
+    def admit(self, ids: np.ndarray) -> None:
+        problem, before = self._problem, self.elite
+        ids = np.union1d(before, ids)
+        sizes, errors = problem.sizes(ids), problem.errors(ids)
+        order = np.lexsort((errors + SMOOTHING * problem.losses(ids), sizes))
+        ids, sizes, errors = ids[order], sizes[order], errors[order]
+        ranks = np.arange(len(ids)) - sizes.searchsorted(sizes)
+        gained = errors < self._record[sizes] - PAYS / 4
+        np.minimum.at(self._record, sizes[gained], errors[gained])
+        if not self._plain:  # the front of other objectives has its own best subsets
+            on_front = non_dominated(problem.costs(ids))
+            ranks[on_front], gained = 0, on_front & ~np.isin(ids, before)
+        self._idle[sizes[gained]] = 0
+        kept = ranks < self._keep
+        self.elite, self._sizes, self._ranks = ids[kept], sizes[kept], ranks[kept]
+
+    def _paying_size(self) -> int:
+        """The smallest size that larger ones do not beat by a margin."""
+        if not self._plain:
+            return int(self._sizes[non_dominated(self._problem.costs(self.elite))].max())
+        return int(np.argmax(self._record <= self._record.min() + PAYS))
+
+    def forward(self) -> Iterator[None]:
+        """Grow the best subset for as long as that pays."""
+        problem, losses = self._problem, []
+        for size in range(1, problem.max_size):
+            best = self.elite[[self._sizes.searchsorted(size)]]
+            losses.append(problem.losses(best)[0])
+            improving = size <= LOOKAHEAD or (size < PANEL and losses[-1] < 0.95 * losses[-1 - LOOKAHEAD])
+            if not improving and size >= max(self._paying_size() + LOOKAHEAD, problem.min_size):
+                return
+            moves = self._moves_of(best)[0]
+            additions = moves[moves[:, 0] == size][: max(round(FORWARD * problem.speed), 2)]
+            if not len(additions):
+                return
+            self.admit(problem.evaluate_subsets(apply(problem.subsets(best), [additions], self._padding)))
+            yield
+
+    def parents(self, patience: float) -> np.ndarray:
+        """For each size that is still awake, a good subset that has not been visited much."""
+        problem, sizes = self._problem, self._sizes
+        largest = self._paying_size() + (LOOKAHEAD if self._record.min() > 0 or not self._plain else 0)
+        attention = np.minimum(SMALL / np.maximum(sizes, 1), 1) ** 3
+        awake = self._idle[sizes] < patience * attention
+        awake &= (sizes >= problem.min_size) & (sizes <= min(max(largest, problem.min_size), problem.max_size))
+        due = awake & (attention * attention > problem.rng.random() * attention[awake].max(initial=0) ** 2)
+        ids, sizes = self.elite[due], sizes[due]
+        visits = np.array([self._visits[id] for id in ids.tolist()])
+        order = np.lexsort(((self._ranks[due] + 1) * (visits + 1) ** 2, sizes))
+        sizes, first = np.unique(sizes[order], return_index=True)
+        self._idle[sizes] += 1
+        return ids[order[first]]
+
+    def _moves_of(self, ids: np.ndarray) -> list[np.ndarray]:
+        if fresh := [id for id in ids.tolist() if id not in self._moves]:
+            subsets = self._problem.subsets(np.array(fresh))
+            for id, *lists in zip(fresh, *(guide.moves(subsets) for guide in self._guides), strict=True):
+                self._moves[id] = interleave(lists)
+        return [self._moves[id] for id in ids.tolist()]
+
+    def neighbours(self, parents: np.ndarray, count: int) -> np.ndarray:
+        """Score each parent's next moves."""
+        moves = []
+        for id, own in zip(parents.tolist(), self._moves_of(parents), strict=True):
+            moves.append(own[self._visits[id] * count :][:count])
+            self._visits[id] += 1
+        return self._score(apply(self._problem.subsets(parents), moves, self._padding))
+
+    def children(self, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Score crosses of each parent with members of about its size."""
+        first = parents.repeat(MATES)
+        sizes = self._problem.sizes(first)
+        second = self.elite[rng.integers(self._sizes.searchsorted(sizes - 2), self._sizes.searchsorted(sizes + 3))]
+        subsets = self._problem.subsets
+        return self._score(recombine(subsets(first), subsets(second), self._padding, rng))
+
+    def _score(self, subsets: np.ndarray) -> np.ndarray:
+        sizes = (subsets < self._padding).sum(axis=1)
+        return self._problem.evaluate_subsets(
+            subsets[(self._problem.min_size <= sizes) & (sizes <= self._problem.max_size)]
+        )
