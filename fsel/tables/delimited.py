@@ -51,7 +51,6 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         "header": 0 if layout.header is None else layout.header + 1,
         "decimal": layout.decimal,
         "footer": footer,
-        "footer": bool(footer),
         "read_csv": arguments | {"nrows": len(frame)},
     }
     return Parsed(frame, layout.names, reading, layout.warnings + warnings, lines=lines)

@@ -49,7 +49,6 @@ def read_workbook(data: bytes, options: ReadOptions) -> Parsed:
         "header": parsed.reading["header"],
         "decimal": DECIMALS[options.decimal or "point"],  # for the numbers that are stored as text
         "footer": parsed.reading["footer"],
-        "footer": parsed.reading["footer"],
         "sheet": sheet.name,
         "sheets": names,
         "read_excel": {key: arguments[key] for key in ("header", "skiprows", "nrows", "keep_default_na", "na_values")},
