@@ -68,19 +68,19 @@ def replace_neighbours(
     draws: np.ndarray,
     holders: np.ndarray,
 ) -> None:
-    """Each child in turn takes over a random one of its `reach` nearest subproblems that it improves, if any.
+    """Each child in turn takes over a random one of its `reach` nearest subproblems that it solves at least as well.
 
     `held` is each subproblem's fitness, and `offered` each child's for each. Child i enters `holders` as N + i.
     """
-    improved = np.empty(len(held), np.int64)
+    matched = np.empty(len(held), np.int64)
     for child in range(len(held)):
         count = 0
         for slot in nearest[child, : reach[child]]:
-            if offered[child, slot] < held[slot]:
-                improved[count] = slot
+            if offered[child, slot] <= held[slot]:
+                matched[count] = slot
                 count += 1
         if count:
-            slot = improved[int(draws[child] * count)]
+            slot = matched[int(draws[child] * count)]
             held[slot], holders[slot] = offered[child, slot], len(held) + child
 
 

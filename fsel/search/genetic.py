@@ -44,6 +44,7 @@ class Sga(Searcher):
     elites: int = setting(2, "The best individuals, which pass unchanged to the next generation.", low=0)
     crossover: float = setting(0.8, "The share of children that have two parents.", low=0, high=1)
     mutation: float = setting(1.0, "Genes flipped in a child, on average.", low=0)
+    ranking: bool = setting(True, "Weigh the roulette wheel by 1/√rank instead of by the score itself.")
 
     def check(self, problem: Problem) -> None:
         check_population(problem, f"{self.elites} elites leave no room for children", least=self.elites + 1)
@@ -64,18 +65,23 @@ class Sga(Searcher):
         return elites, breed(population.masks, parents, self.crossover, self.mutation, rng)
 
     def scaled(self, fitness: np.ndarray) -> np.ndarray:
-        """The sections of the roulette wheel."""
-        return fitness
+        """The sections of the roulette wheel. Equals share their mean rank."""
+        if not self.ranking:
+            return fitness
+        ordered = np.sort(-fitness)
+        return ((ordered.searchsorted(-fitness) + 1 + ordered.searchsorted(-fitness, "right")) / 2) ** -0.5
 
 
 @dataclass(frozen=True)
 class Garf(Sga):
     """The GA with relative fitness scaling (GECCO 2009), by equation 1."""
 
+    ranking: bool = setting(False, "Scale 1/√rank instead of the score itself.")
     ceiling: float = setting(1.01, "The nearer to 1, the more the wheel favours nearly perfect subsets.", low=1.000001)
 
     def scaled(self, fitness: np.ndarray) -> np.ndarray:
-        return fitness / np.sqrt(1 - (fitness / self.ceiling) ** 2)
+        x = super().scaled(fitness)
+        return x / np.sqrt(1 - (x / self.ceiling) ** 2)
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class Dga(Sga):
                 elites, children = self.reproduce(problem, population, rng)
                 population = elites + problem.evaluate(children)
             else:
-                parents = two_wheels(population.ids, fitness(problem, population), len(population), rng)
+                parents = two_wheels(population.ids, self.scaled(fitness(problem, population)), len(population), rng)
                 children = breed(population.masks, parents, self.crossover, self.mutation, rng)
                 population = problem.evaluate(fill_unused(children, problem.max_size, population, rng))
 

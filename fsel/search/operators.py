@@ -1,6 +1,7 @@
 """Variation and selection that searchers share. Each works on a whole batch of masks."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -57,10 +58,10 @@ def flip_one(masks: np.ndarray, probability: float, rng: np.random.Generator) ->
     return masks
 
 
-def survivors(population: Population, count: int) -> Population:
+def survivors(population: Population, count: int, spacing: Callable[..., np.ndarray] = crowding) -> Population:
     """The best by non-dominated rank, and then by crowding distance, best first."""
     rank = ranks(population.costs)
-    return population[np.lexsort((-crowding(population.costs, rank), rank))[:count]]
+    return population[np.lexsort((-spacing(population.costs, rank), rank))[:count]]
 
 
 def padded(start: Population, problem: Problem, rng: np.random.Generator) -> Population:

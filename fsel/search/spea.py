@@ -17,7 +17,7 @@ def environmental_selection(costs: np.ndarray, count: int) -> np.ndarray:
     squared_distances(costs / (np.ptp(costs, axis=0) + 1e-100), distances)
     k = min(isqrt(len(costs)), len(costs) - 1)  # the nearest, at 0, is the solution itself
     density = 1 / (np.sqrt(np.partition(distances, k)[:, k]) + 2)
-    order, front = np.argsort(raw + density, kind="stable"), np.count_nonzero(raw == 0)
+    order, front = np.argsort(raw + density, kind="stable"), int((raw == 0).sum())
     if front <= count:
         return order[:count]
     order, kept = order[:front], np.ones(front, bool)
