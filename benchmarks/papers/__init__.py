@@ -1,0 +1,1 @@
+"""The five papers' experiments, with our figures beside theirs."""
