@@ -84,7 +84,8 @@ class Findings:
         """A row per ended run, as in results.csv."""
         rows = []
         for trial, record in self.ended:
-            own = {"seed": trial.seed, "status": "failed" if record.error else "finished", "metric": record.metric}
+            status = "failed" if record.error else "finished"
+            own: dict[str, object] = {"seed": trial.seed, "status": status, "metric": record.metric}
             own |= {**record.measures, "features": ", ".join(record.features), "warnings": " ".join(record.warnings)}
             labels = self.design.variants[trial.variant].labels
             labels = {f"{name}_setting" if name in own else name: label for name, label in labels.items()}

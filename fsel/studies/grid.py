@@ -110,9 +110,9 @@ def _lean(data: Dataset, grouping: list[str]) -> Dataset:
 def _digest(data: Dataset, config: RunConfig) -> str:
     described = [version("fsel"), data.features, dict(data.categories), data.classes, data.target]
     digest = hashlib.sha256(json.dumps(described).encode())
-    digest.update(np.ascontiguousarray(data.values.T))
-    digest.update(np.ascontiguousarray(data.labels))
+    digest.update(np.ascontiguousarray(data.values.T).data)
+    digest.update(np.ascontiguousarray(data.labels).data)
     with suppress(FselError):
         if (groups := group_codes(data, config.groups)) is not None:
-            digest.update(np.ascontiguousarray(groups))
+            digest.update(np.ascontiguousarray(groups).data)
     return digest.hexdigest()

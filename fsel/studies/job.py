@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -71,6 +71,7 @@ class StudyJob(Task):
             self._lock.release()
             raise
         self.skipped = self.done
+        self._findings = Findings(study.design, manifest.trials, {}, manifest.notes)
 
     @property
     def done(self) -> int:
@@ -78,8 +79,10 @@ class StudyJob(Task):
 
     @property
     def findings(self) -> Findings:
-        """So far."""
-        return Findings(self.study.design, tuple(self.study.trials), self._records.copy(), tuple(self.study.notes))
+        """So far. The same object until another run ends, so that what it has worked out is kept."""
+        if len(self._findings.records) != len(self._records):
+            self._findings = replace(self._findings, records=self._records.copy())
+        return self._findings
 
     def work(self) -> str:
         study = self.study

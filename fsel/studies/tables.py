@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from fsel.studies import verdicts
@@ -117,7 +118,7 @@ def by_size(findings: Findings) -> Table:
         for method, own in answers.groupby("method", sort=False):
             seeds = [run.set_index("size").reindex(sizes, method="ffill") for _, run in own.groupby("seed")]
             for kind in ("test", "search"):
-                means = sum(seed[kind] for seed in seeds) / len(seeds)
+                means = np.mean([seed[kind] for seed in seeds], axis=0)
                 block[f"{method}, {kind}"] = [_number(mean, ".3f") for mean in means]
         rows.append(block)
     note = "The best subset of at most so many features. Means over seeds; empty where a seed found none so small."
@@ -129,7 +130,7 @@ def hypervolume(findings: Findings) -> Table:
         note = "The methods have different objectives, so their hypervolumes cannot be compared."
         return Table("Hypervolume", note, pd.DataFrame())
     columns = {"test_hypervolume": "Test rows", "search_hypervolume": "Search rows"}
-    cells, reference, gaps = _per_method(findings, columns, _spread), findings.design.methods[0], {}
+    cells, reference, gaps = _per_method(findings, columns, _spread), findings.design.methods[0], dict[str, None]()
     for measure, title in columns.items():
         marks = {}
         for panel in findings.design.panels:
@@ -161,7 +162,7 @@ def effort(findings: Findings) -> Table:
 
 
 def tests(findings: Findings) -> Table:
-    rows, gaps = [], {}
+    rows, gaps = [], dict[str, None]()
     statistic = "t" if len(findings.datasets) == 1 else "Z"
     for measure, title in MEASURES.items():
         for panel in findings.design.panels if findings.runs[measure].notna().any() else []:

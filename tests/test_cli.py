@@ -1,0 +1,200 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+import fsel
+from fsel.cli import main
+from fsel.runs.config import RunConfig
+from fsel.runs.store import StoredRun
+from fsel.tables.options import ReadOptions
+from fsel.tables.samples import SAMPLES
+
+CHURN, BLOBS = SAMPLES["churn"].path, SAMPLES["blobs"].path
+PACK = Path(__file__).parent / "fixtures" / "format-1.fsel"
+QUICK = ("--max-evaluations", "60", "--validation", "holdout", "--threads", "1")
+FSEL = (sys.executable, "-m", "fsel")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and pipes")
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FSEL_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("FSEL_DEBUG", raising=False)
+
+    def call(*arguments, code=0):
+        returned = main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert returned == code, printed.err
+        return json.loads(printed.out, parse_constant=pytest.fail) if "--json" in arguments else printed
+
+    return call
+
+
+@pytest.mark.parametrize("command", [[], ["run"]])
+def test_help_needs_no_numeric_library(command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *FSEL[1:], *command, "--help"], capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "fsel.cli" in done.stderr
+    assert "numpy" not in done.stderr
+    for name in [*RunConfig.declarations(), *ReadOptions.declarations()] if command else []:
+        assert f"--{name.replace('_', '-')} " in done.stdout
+
+
+def test_json_has_what_python_finds(cli):
+    printed = cli("run", CHURN, *QUICK, "--seed", "3", "--exclude", "age", "--exclude", "region", "--json")
+    settings = {"max_evaluations": 60, "validation": "holdout", "seed": 3, "exclude": ["age", "region"]}
+    expected = fsel.run(fsel.load(CHURN), **settings).to_json()
+    for key in ("evaluations", "front", "recommended", "warnings"):
+        assert printed[key] == expected[key]
+    assert printed["seconds"] > 0
+
+
+def test_a_preset_fills_what_no_flag_sets(cli):
+    printed = cli("run", CHURN, "--preset", "deniz-table2", "--generations", "1", "--out", "a", "--json")
+    config = StoredRun.at("a").config()
+    assert (config.population, config.generations, config.encoding) == (20, 1, "ordinal")
+    assert printed["recommended"]["test_score"] is None
+
+
+def test_the_table_leads_with_the_test_score_and_progress_goes_elsewhere(cli):
+    out, err = cli("run", CHURN, *QUICK)
+    assert out.index("Test") < out.index("Search (optimistic)")
+    assert "* Recommended: " in out and "customer_id" in out
+    assert "100%" in err and "100%" not in out
+    out, err = cli("run", CHURN, *QUICK, "--validation", "none", "--quiet")
+    assert "WARNING: No rows were set aside" in out and not err
+
+
+def test_a_table_without_a_target_is_clustered(cli):
+    out, _ = cli("run", BLOBS, "--no-target", "--clusters", "4", "--max-evaluations", "40")
+    assert "no target" in out and "Silhouette" in out
+
+
+def test_costs_come_inline_or_from_a_file(cli):
+    Path("costs.csv").write_text("feature,cost\ncontract,50\nmonths,0.5\n")
+    inline = cli("run", CHURN, *QUICK, "--costs", "contract=50,months=0.5", "--json")["front"]
+    assert cli("run", CHURN, *QUICK, "--costs", "costs.csv", "--json")["front"] == inline
+    assert inline[-1]["cost"] > 50
+
+
+def test_one_groups_flag_serves_reading_and_splitting(cli):
+    cli("run", CHURN, *QUICK, "--groups", "region", "--out", "a")
+    result = StoredRun.at("a").result()
+    assert result.config.groups == result.data.groups == "region"
+
+
+def test_inspect_shows_the_reading_and_takes_corrections(cli):
+    Path("t.csv").write_text("a;b\x1b[2J;y\n" + "".join(f"{n % 7};{-9 if n % 2 else -99};{n % 3}\n" for n in range(30)))
+    printed = cli("inspect", "t.csv", "--categorical", "a", "--missing", "-9,-99", "--json")
+    assert (printed["rows"], printed["target"], printed["classes"]) == (30, "y", {"0": 10, "1": 10, "2": 10})
+    assert printed["features"] == printed["categorical"] == ["a"] and len(printed["left_out"]) == 1
+    out, _ = cli("inspect", "t.csv", "--missing", "-9,-99")
+    assert "separator ';'" in out and "empty" in out and "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "COMMAND"),
+        (["run", "missing.csv"], "missing.csv"),
+        (["run", CHURN, "--max-sise", "3"], "--max-size"),
+        (["run", CHURN, "--max-size", "many"], "whole number"),
+        (["run", CHURN, "--classifier", "knm"], "'knn'"),
+        (["run", CHURN, "--target", "churn", "--no-target"], "contradict"),
+        (["run", CHURN, "--costs", "missing.csv"], "missing.csv"),
+        (["run", CHURN, "--out", "."], "already holds"),
+        (["run", CHURN, "--out", "mine.txt/run"], "Cannot write"),
+        (["resume", "."], "no stored run"),
+        (["runs", "nowhere"], "nowhere"),
+        (["runs", "--delete"], "Name the folder"),
+        (["export", "mine.txt", "csv"], "damaged"),
+        (["export", PACK, "exel"], "'excel'"),
+        (["export", PACK, "csv", "--out", "mine.txt"], "--overwrite"),
+        (["export", PACK, "csv", "--out", "nowhere/a.csv"], "Cannot write"),
+        (["app", "--port", "70000"], "65535"),
+        (["study", "mine.txt", "--out", "a"], "not TOML"),
+    ],
+)
+def test_a_mistake_takes_one_line_and_changes_nothing(cli, arguments, said):
+    Path("mine.txt").write_text("mine")
+    out, err = cli(*arguments, code=2)
+    assert not out and len(err.splitlines()) == 1 and said in err
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"mine.txt": "mine"}
+
+
+def test_a_bug_takes_one_line_too(cli, monkeypatch):
+    monkeypatch.setattr("fsel.cli.tables.load", lambda *_, **__: 1 / 0)
+    assert cli("inspect", CHURN, code=1).err == "fsel: error: Unexpected ZeroDivisionError: division by zero\n"
+
+
+def test_runs_are_listed_renamed_packed_and_deleted(cli):
+    assert "No run" in cli("runs").out
+    found = cli("run", CHURN, *QUICK, "--out", "all/a", "--name", "First", "--json")
+    assert cli("resume", "all/a", "--json") == found
+    cli("export", "all/a", "pack")
+    cli("runs", "all", "--unpack", "a.fsel")
+    cli("runs", "all/a", "--rename", "Second")
+    assert sorted(run["name"] for run in cli("runs", "all", "--json")) == ["First", "Second"]
+    cli("runs", "all/a", "--delete")
+    out, _ = cli("runs", "all")
+    assert "First" in out and "finished" in out and "Second" not in out
+
+
+def test_export_writes_the_subset_that_a_rule_chooses(cli):
+    found = cli("run", CHURN, *QUICK, "--out", "a", "--json")
+    cli("export", "a", "csv")
+    assert set(pd.read_csv("subset.csv")) == {*found["recommended"]["features"], "churn"}
+    assert cli("export", "a", "features", "--at-most", "1", "--out", "-").out.split() == found["front"][0]["features"]
+    assert cli("export", "a", "features", "--best", "--out", "-").out.split() == found["front"][-1]["features"]
+
+
+def test_app_hands_over_to_the_server(cli, monkeypatch):
+    calls = []
+    monkeypatch.setitem(sys.modules, "fsel.dashboard.server", SimpleNamespace(serve=lambda *given: calls.append(given)))
+    cli("app")
+    cli("app", "--port", "9000", "--no-browser")
+    assert calls == [(None, True), (9000, False)]
+
+
+@posix
+def test_ctrl_c_prints_the_front_so_far(tmp_path):
+    stored = StoredRun(tmp_path / "a")
+    endless = ["--searcher", "nsga2", "--generations", "100000000", "--threads", "1"]
+    command = [*FSEL, "run", CHURN, *endless, "--out", stored.folder, "--json"]
+
+    def hear_ctrl_c():  # a shell's background jobs ignore it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
+    ) as process:
+        try:
+            while process.poll() is None and not stored.has_result:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            out, err = process.communicate(timeout=300)
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert json.loads(out)["stopped"] and json.loads(out)["front"]
+    assert "fsel resume" in err and "Traceback" not in err
+    assert stored.status().state == "stopped"
+
+
+@posix
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*FSEL, "inspect", CHURN], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
