@@ -75,7 +75,7 @@ def linear_gains(x: np.ndarray, subset: np.ndarray, weight: np.ndarray, pull: np
 def neighbour_gains(
     x: np.ndarray, subset: np.ndarray, label: np.ndarray, weight: np.ndarray, queries: int, k: int, gains: np.ndarray
 ) -> None:
-    """ReliefF within a subset: how much more each feature differs towards near rows of other classes than of the own."""
+    """ReliefF within a subset: how much more each feature differs from near misses than from near hits."""
     tiles, n, _ = x.shape
     space, point, lanes = vectors(tiles_for(n), len(subset)), floats(len(subset)), floats(LANES)
     for j in range(len(subset)):

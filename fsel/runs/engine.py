@@ -184,7 +184,7 @@ class Run:
             validation=plan.validation,
             history=history,
             subsets=tuple(subsets.values()),
-            recommended=subsets[recommend(history, ids)],
+            recommended=subsets[recommend(history, ids, self._main.evaluator)],
             all_features=self._all_features,
             chance=plan.metric.chance(plan.data.labels) if plan.metric else math.nan,
             search_rows=len(plan.main.search),

@@ -63,7 +63,7 @@ class Nested:
         ids, prices = shortlist(history), price(main.history)
         if not len(ids):
             return
-        picks = [recommend(history, ids), *(counterpart(history, ids, prices[subset.id]) for subset in main.subsets)]
+        picks = [recommend(history, ids, search.evaluator), *(counterpart(history, ids, prices[subset.id]) for subset in main.subsets)]
         choices = [history.archive.subset(id) for id in picks] + [self._plan.everything] * bool(main.all_features)
         self._decisions.append(list(_predict(self._plan, search, choices, test)))
         self._tests.append(test)

@@ -1,5 +1,7 @@
 """Scores of single features that need no classifier."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from fsel.scoring.encoding import CELLS, Encoder
@@ -42,6 +44,20 @@ def information_gain(data: Dataset, rows: np.ndarray) -> np.ndarray:
         codes = np.nan_to_num(data.values[rows, feature], nan=-1).astype(int) + 1
         gains[feature] = _information(codes[None], labels)[0]
     return gains
+
+
+def differs_by_class(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Which rows of columns × rows pass an analysis of variance, at the level where about one would by luck."""
+    counts = np.bincount(labels)
+    members = (np.eye(len(counts))[labels] / np.sqrt(counts.clip(1))).T
+    explained = []
+    for part in np.array_split(x, -(-x.size // CELLS)):
+        centred = part - part.mean(axis=1, keepdims=True, dtype=float)
+        between = (np.einsum("jn,kn->jk", centred, members) ** 2).sum(axis=1)
+        explained.append(between / ((centred**2).sum(axis=1) + 1e-20))
+    freedom, z = max((counts > 0).sum() - 1, 1), NormalDist().inv_cdf(1 - 1 / max(len(x), 2))
+    chi_square = freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3  # Wilson and Hilferty
+    return np.concatenate(explained) * len(labels) > chi_square
 
 
 def laplacian_scores(data: Dataset, rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What measures a batch of subsets: a classifier, k-means, or a table of per-feature values. None keeps a cache."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from fsel.kernels.kmeans import score_clusters
 from fsel.kernels.points import Rows
 from fsel.scoring.classifiers import Classifier
 from fsel.scoring.encoding import Encoder
+from fsel.scoring.filters import differs_by_class
 from fsel.scoring.metrics import Metric
 from fsel.scoring.settings import CLASSIFIERS, CLUSTERING, ScoringSettings
 from fsel.scoring.splits import Round, Splitter, holdout_round
@@ -63,6 +65,13 @@ class Classification:
         self.predicted_rows = np.concatenate([split.predicted for split in self.splits])
         self.labels = data.labels[self.predicted_rows]
         """Of the rows that `decide` predicts."""
+
+    @cached_property
+    def signals(self) -> int:
+        """How many features differ between the classes by more than chance would let one of them."""
+        rows = self._rounds[0]
+        telling = differs_by_class(rows.x[:, : rows.n], rows.label[: rows.n].astype(int))
+        return len(np.unique(self.encoder.feature_of[telling]))
 
     def _rows(self, split: Round, features: np.ndarray | None = None) -> Rows:
         labels = self._data.labels[split.rows]
