@@ -169,7 +169,7 @@ def nogueira(choices: Sequence[Collection[str]], features: int) -> float:
     Nogueira, Sechidis and Brown (2018), On the stability of feature selection algorithms, JMLR 18(174).
     """
     runs = len(choices)
-    shares = np.array(list(Counter(name for choice in choices for name in choice).values())) / max(runs, 1)
+    shares = np.array(sorted(Counter(name for choice in choices for name in choice).values())) / max(runs, 1)
     density = shares.sum() / features
     if runs < 2 or not 0 < density < 1:
         return math.nan
