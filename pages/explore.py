@@ -23,14 +23,18 @@ with st.container():
 
 left, right = st.columns([2.4, 1])
 with left, st.card("What each extra feature buys", caption="Click a point to see its subset.", height="content"):
-    chart(front_figure(result, subset), "front", height=330, view=run.stored.id, on_pick=run.select)
+    chart(front_figure(result, subset), "front", height=370, view=run.stored.id, on_pick=run.select)
     questions.rule_chooser(run, result)
 with right:
     findings.subset_card(run, result, subset)
     parts.note(findings.meaning(result))
 
 answers = {"Classes": questions.classes} if result.data.target is not None else {"Clusters": questions.clusters}
-answers |= {"Features": questions.contributions, "Map and stability": questions.feature_map, "Edit": questions.edit}
+answers |= {
+    "What each adds": questions.contributions,
+    "Map and stability": questions.feature_map,
+    "Edit by hand": questions.edit,
+}
 *tabs, again = st.tabs([*answers, "Search again"], key="question", on_change="rerun")
 for tab, answer in zip(tabs, answers.values(), strict=True):
     if tab.open:

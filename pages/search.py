@@ -37,7 +37,7 @@ with left:
 
 with right:
     with st.container():
-        if error and not runform.in_sight(error):
+        if error:  # its field shows it too, but may be out of sight
             session.show_error(error)
     if run:
         live.watch(run)

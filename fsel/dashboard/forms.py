@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from fsel.dashboard.session import show_error
 from fsel.errors import FselError
 from fsel.report.escaping import markdown
 from fsel.settings import Component, Declared, Setting, flag, names, split_spec
@@ -67,7 +66,7 @@ class Form:
         more = {"save": lambda new: self.set(name, new), "help": markdown(self.declarations[name].help)} | more
         chosen = bound(widget, label_of(name), f"{self.key}.{name}", value, **more)
         if self.error and self.error.field == name:
-            show_error(self.error)
+            st.caption(f":red[{markdown(self.error)}]")
         return chosen
 
     def field(self, name: str, options: Sequence[str] | None = None, placeholder: str = "auto") -> None:

@@ -51,16 +51,19 @@ def _waiting(run: OpenRun) -> None:
         parts.empty("hourglass_top", "Scoring the first subsets", advice)
 
 
+def _one_size(result: Result) -> bool:
+    return len({size for sizes in result.history.size_ranges for size in sizes}) == 1
+
+
 def _views(run: OpenRun, result: Result) -> list[str]:
     history = result.history
     many = len(history.objectives) > 2
-    one_size = len(history.size_ranges) == 1 and history.size_ranges[0][0] == history.size_ranges[0][1]
     clustered = "silhouette" in history.archive.columns and not run.active
-    return [BEST] * one_size + [FRONT] + [SPACE, PARALLEL] * many + [CLUSTERS] * clustered
+    return [BEST] * _one_size(result) + [FRONT] + [SPACE, PARALLEL] * many + [CLUSTERS] * clustered
 
 
 def _chart_card(run: OpenRun, result: Result, subset: Subset) -> None:
-    caption = "Click a point to see its subset. Drag to zoom; double-click to zoom out."
+    caption = "Click a point to choose it. Drag to zoom."
     card = st.card("Subsets found", caption=caption, height="content")
     views, id = _views(run, result), run.stored.id
     view = views[0]
@@ -132,7 +135,6 @@ def _progress_card(run: OpenRun, result: Result) -> None:
             parts.facts(
                 {"Evaluations": f"{evaluations:,}", "Per second": f"{evaluations / max(seconds, 1e-3):,.0f}"} | clock
             )
-        st.caption(
-            "Hypervolume", help="How much of the chart the front has covered. When it levels off, so has the search."
-        )
-        chart(evolution.hypervolume_figure(result), "hypervolume", height=95, view=run.stored.id, tools=False)
+        if not _one_size(result):
+            st.caption("Hypervolume", help="How much of the chart the front covers. It levels off as the search does.")
+            chart(evolution.hypervolume_figure(result), "hypervolume", height=95, view=run.stored.id, tools=False)

@@ -25,11 +25,10 @@ SUGGESTED = {"size": 5, "clusters": 3}  # for settings that have no default, whe
 
 def run_form(settings: dict[str, Any], error: FselError | None = None, key: str = "run") -> Form:
     def follow_preset(name: str) -> None:
-        if name == "preset" and name in settings:
-            preset = settings["preset"]
-            kept = {name: settings[name] for name in ("include", "exclude", "costs") if name in settings}
+        if name == "preset":
+            kept = {name: settings[name] for name in ("preset", "include", "exclude", "costs") if name in settings}
             settings.clear()
-            settings.update(kept, preset=preset, **PRESETS[preset].settings)
+            settings.update(kept | dict(PRESETS[kept["preset"]].settings if "preset" in kept else {}))
         elif name not in settings and "preset" in settings and name in PRESETS[settings["preset"]].settings:
             del settings["preset"]  # or it would fill the field that was just cleared
 
@@ -38,7 +37,8 @@ def run_form(settings: dict[str, Any], error: FselError | None = None, key: str 
 
 def _needed(form: Form, data: Dataset) -> dict[str, bool]:
     clustered = data.target is None or bool(set(form.get("objectives") or ()) & set(CLUSTERING))
-    return {"size": form.component_of("searcher").load().fixed_size, "clusters": clustered}
+    fixed = form.component_of("searcher").load().fixed_size
+    return {"size": fixed, "max_size": not fixed, "clusters": clustered}
 
 
 def _components(form: Form, data: Dataset) -> list[str]:
@@ -50,9 +50,9 @@ def wanted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
     """The settings as the form shows them: without those that it hides."""
     form, chosen = run_form(settings), dict(settings)
     for name, needed in _needed(form, data).items():
-        if needed:
+        if needed and name in SUGGESTED:
             chosen.setdefault(name, SUGGESTED[name])
-        elif chosen.pop(name, None) is not None:
+        elif not needed and chosen.pop(name, None) is not None:
             chosen.pop("preset", None)
     return chosen
 
@@ -63,10 +63,9 @@ def basics(form: Form, data: Dataset) -> None:
             form.component(name)
     needed = _needed(form, data)
     for name in filter(needed.get, needed):
-        form.field(name, placeholder=str(SUGGESTED[name]))
+        form.field(name, placeholder=str(SUGGESTED.get(name, "any")))
     if needed["size"]:
         _state_count(form, data)
-    form.field("max_size", placeholder="any")
 
 
 def _state_count(form: Form, data: Dataset) -> None:
@@ -78,11 +77,6 @@ def _state_count(form: Form, data: Dataset) -> None:
             if count := sum(filter(None, counts)):
                 again = f", and as many in each of {len(plan.outer)} outer searches" if plan.outer else ""
                 st.info(f"This will score {count:,} subsets{again}.", icon=":material/calculate:")
-
-
-def in_sight(error: FselError) -> bool:
-    """Whether its field shows without scrolling. The initializer's, the size's and the like may be hidden."""
-    return error.field in ("searcher", "max_size")
 
 
 def advanced(form: Form, data: Dataset) -> None:

@@ -1,5 +1,6 @@
 """The pieces of the Data page."""
 
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -15,7 +16,7 @@ from fsel.dashboard.workspace import Workspace
 from fsel.report.figures import bar_figure
 from fsel.tables.dataset import Dataset
 from fsel.tables.files import FORMATS
-from fsel.tables.options import NO_GROUPS, PARSING, ReadOptions
+from fsel.tables.options import DECIMALS, NO_GROUPS, PARSING, SEPARATORS, ReadOptions
 from fsel.tables.samples import SAMPLES
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
@@ -92,6 +93,11 @@ def left_out(data: Dataset) -> None:
                 parts.note(f"{name}: {reason}")
 
 
+def _found(reading: Mapping[str, Any], name: str) -> str:
+    words = {"separator": SEPARATORS, "decimal": DECIMALS}.get(name, {})
+    return next((word for word, mark in words.items() if mark == reading[name]), str(reading[name]))
+
+
 def how_read(table: Table) -> str:
     reading = table.raw.reading if table.raw else table.data.reading if table.data else {}
     header = reading.get("header")
@@ -99,7 +105,7 @@ def how_read(table: Table) -> str:
         reading.get("format"),
         reading.get("compression"),
         reading.get("text_encoding"),
-        *(f"{name} {reading[name]!r}" for name in ("separator", "member", "sheet") if reading.get(name)),
+        *(f"{name} {_found(reading, name)}" for name in ("separator", "member", "sheet") if reading.get(name)),
         "decimal commas" * (reading.get("decimal") == ","),
         header is not None and (f"header on line {header}" if header else "no header"),
         "transposed" * bool(reading.get("transposed")),
@@ -113,7 +119,7 @@ def preview(table: Table) -> None:
     if table.data and table.data.target is not None:
         positions = list(dict.fromkeys([frame.columns.get_loc(table.data.target), *positions]))
     corner = frame.iloc[:PREVIEW_ROWS].iloc[:, positions]
-    mixed = dict.fromkeys(corner.select_dtypes("object").columns, "str")  # Arrow refuses mixed cells
+    mixed = {name: "str" for name, kind in corner.dtypes.items() if kind == "object"}  # Arrow refuses mixed cells
     st.dataframe(corner.astype(mixed), hide_index=True, height=458, placeholder="")
     parts.note(f"{len(corner):,} of {len(frame):,} rows, {len(positions):,} of {frame.shape[1]:,} columns")
 
@@ -155,6 +161,5 @@ def parsing_corrections(form: Form, table: Table) -> None:
     grid = st.grid(4, min_column_width=150, vertical_alignment="bottom")
     for name in sorted(PARSING, key=lambda name: name == "transpose"):
         with grid.container():
-            found = reading.get(name)
-            hint = f"auto: {found!r}" if isinstance(found, str | int) else "auto"
+            hint = "auto" if reading.get(name) is None else f"auto: {_found(reading, name)}"
             form.field(name, sheets if name == "sheet" else None, placeholder=hint)

@@ -17,6 +17,7 @@ from fsel.errors import FselError
 from fsel.runs.config import RunConfig
 from fsel.runs.disk import home, reading, write_bytes, writing
 from fsel.runs.jobs import Jobs
+from fsel.runs.presets import PRESETS
 from fsel.runs.store import Store, StoredRun
 from fsel.scoring.settings import CLUSTERING
 from fsel.tables.dataset import Dataset
@@ -79,11 +80,13 @@ class Workspace:
         for name in ("include", "exclude"):
             settings[name] = [feature for feature in settings.get(name, ()) if feature in features]
         settings["costs"] = {name: cost for name, cost in settings.get("costs", {}).items() if name in features}
-        for name in ("include", "exclude", "costs"):
-            if not settings[name]:
-                del settings[name]
+        if settings.get("groups") not in data.table.columns.tolist():
+            settings["groups"] = None
         if data.target is None and {"error", "mutual-information"} & set(settings.get("objectives", ())):
             settings["objectives"] = list(CLUSTERING)
+        for name in ("include", "exclude", "costs", "groups"):
+            if not settings[name]:
+                del settings[name]
 
     def start(self, settings: Mapping[str, Any]) -> None:
         assert self.data
@@ -140,9 +143,13 @@ class Workspace:
 
 
 def changed(config: RunConfig) -> dict[str, Any]:
-    """The settings that differ from their defaults."""
-    declared = config.declarations()
-    return {name: value for name, value in config.values().items() if value != declared[name].default}
+    """The settings that differ from their defaults, and those that the preset would otherwise decide."""
+    declared, preset = config.declarations(), PRESETS[config.preset].settings if config.preset else {}
+    return {
+        name: value
+        for name, value in config.values().items()
+        if value != declared[name].default or (name in preset and value is not None)
+    }
 
 
 def _same(one: Dataset, other: Dataset | None) -> bool:

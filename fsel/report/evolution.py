@@ -6,11 +6,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from fsel.report import axes, traces
-from fsel.report.theme import CLEAR, GRID, MUTED, POPULATION, SEARCH, SELECTED, faded, figure
+from fsel.report.theme import MUTED, POPULATION, SEARCH, SELECTED, faded, figure
 from fsel.runs.result import Result, Subset
 from fsel.search.problem import quality
 
 MOST_LINES = 300
+_WALL = {"gridcolor": MUTED, "showbackground": False, "zeroline": False, "nticks": 5, "tickfont": {"size": 10}}
 
 
 def _front(result: Result, frame: int | None) -> np.ndarray:
@@ -32,17 +33,18 @@ def population_figure(result: Result, objectives: Sequence[str], frame: int | No
         traces.points(result, current, objectives, "Current population", marker=filled),
         *tested,
         traces.front(result, _front(result, frame), objectives),
-        traces.ring(result, selected, objectives),
+        traces.ring(result, selected, objectives) | {"showlegend": False},
     ]
     layout = {
         f"{axis}axis": axes.axis(result, objective, traces.spanned(layers, axis))
         for axis, objective in zip("xyz", objectives, strict=False)
     }
     if len(objectives) == 3:
-        scene = {name: axis | {"gridcolor": GRID, "backgroundcolor": CLEAR} for name, axis in layout.items()}
-        return figure(layers, scene=scene | {"aspectmode": "cube", "camera": {"eye": {"x": 1.6, "y": 1.6, "z": 0.7}}})
-    lines = traces.references(result, traces.spanned(layers, "x"), test=bool(tested)) if scored else []
-    return figure([*traces.fit(lines, traces.spanned(layers, "y")), *layers], **layout)
+        scene = {name: axis | _WALL for name, axis in layout.items()}
+        camera = {"eye": {"x": 1.75, "y": 1.75, "z": 0.6}, "center": {"z": -0.2}}
+        return figure(layers, scene=scene | {"aspectmode": "cube", "camera": camera})
+    levels = traces.references(result, traces.spanned(layers, "x"), test=bool(tested)) if scored else []
+    return traces.with_levels(layers, levels, **layout)
 
 
 def parallel_figure(result: Result, frame: int | None, selected: Subset) -> go.Figure:
@@ -75,7 +77,16 @@ def parallel_figure(result: Result, frame: int | None, selected: Subset) -> go.F
     ticks = [axes.label(result, objective).replace(" ", "<br>", 1) for objective in objectives]
     return figure(
         [lines(range(last), "Front", faded(SEARCH, 0.5), 1.5), lines(range(last, last + 1), "Selected", SELECTED, 3)],
-        xaxis={"tickvals": places, "ticktext": ticks, "gridcolor": MUTED, "showline": False},
+        xaxis={
+            "tickvals": places,
+            "ticktext": ticks,
+            "range": [-0.4, len(places) - 0.6],
+            "showgrid": False,
+            "showline": False,
+        },
+        shapes=[
+            {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": {"color": MUTED, "width": 1}} for x in places
+        ],
         yaxis={"visible": False},
         annotations=ends,
     )
@@ -103,10 +114,8 @@ def best_score_figure(result: Result, frame: int | None, selected: Subset) -> go
     ring = traces.ring(result, selected, ("size", objective)) | {"x": [selected.id + 1]}
     scored = objective == axes.score_objective(result)
     levels = traces.references(result, [0, result.evaluations], test=False) if scored else []
-    return figure(
-        [*traces.fit(levels, scores + ring["y"]), line, ring],
-        xaxis={"title": {"text": "Evaluations"}},
-        yaxis=axes.axis(result, objective, scores),
+    return traces.with_levels(
+        [line, ring], levels, {"title": {"text": "Evaluations"}}, axes.axis(result, objective, scores)
     )
 
 

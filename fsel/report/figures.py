@@ -26,8 +26,8 @@ def front_figure(result: Result, selected: Subset | None = None) -> go.Figure:
         traces.ring(result, selected or result.recommended, shown),
     ]
     prices, scores = traces.spanned(layers, "x"), traces.spanned(layers, "y")
-    lines = traces.fit(traces.references(result, prices, test=True), scores)
-    return figure([*lines, *layers], xaxis=axes.axis(result, x, prices), yaxis=axes.axis(result, y, scores))
+    levels = traces.references(result, prices, test=True)
+    return traces.with_levels(layers, levels, axes.axis(result, x, prices), axes.axis(result, y, scores))
 
 
 def overlay_figure(results: Mapping[str, Result]) -> go.Figure:

@@ -33,7 +33,7 @@ def series_style(number: int) -> dict[str, str]:
 
 
 GRID, CLEAR = faded(MUTED, 0.2), "rgba(0,0,0,0)"
-SHADES = [[0, faded(TEST, 0.06)], [1, TEST]]
+SHADES = [[0, faded(TEST, 0.06)], [1, faded(TEST, 0.7)]]
 _AXIS = {
     "gridcolor": GRID,
     "linecolor": GRID,

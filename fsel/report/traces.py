@@ -5,13 +5,24 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 
 from fsel.report import axes
-from fsel.report.theme import MUTED, SEARCH, SELECTED, TEST, faded
+from fsel.report.theme import MUTED, SEARCH, SELECTED, TEST, faded, figure
 from fsel.runs.result import Result, Subset
 
 Trace = dict[str, Any]
 MOST_POINTS = 1_500  # in a layer
+_BREAK = {
+    "text": "≈",
+    "x": 0,
+    "xref": "paper",
+    "yref": "paper",
+    "xanchor": "right",
+    "yanchor": "middle",
+    "showarrow": False,
+    "font": {"size": 18, "color": MUTED},
+}
 
 
 def points(result: Result, ids: Any, objectives: Sequence[str], name: str, **style: Any) -> Trace:
@@ -101,23 +112,27 @@ def references(result: Result, across: Sequence[float], test: bool) -> list[Trac
             "mode": "lines",
             "line": {"color": MUTED, "width": 1.5, "dash": dash},
             "hoverinfo": "skip",
-            "legendrank": 2000,
         }
         for name, level, dash in levels
     ]
 
 
-def fit(lines: list[Trace], scores: Sequence[float]) -> list[Trace]:
-    """A level line far from the scores would flatten them. It moves to just beyond them, and its label says so."""
+def with_levels(layers: list[Trace], levels: list[Trace], xaxis: dict, yaxis: dict) -> go.Figure:
+    """A chance level far from the scores would flatten them, so the axis breaks and it gets a strip of its own."""
+    scores, layout = spanned(layers + levels[:-1], "y"), {"xaxis": xaxis, "yaxis": yaxis}
     low, high = min(scores), max(scores)
     span = max(high - low, 0.04)
-    for place, line in enumerate(lines):
-        level, gap = line["y"][0], span * (0.12 + 0.08 * place)
-        if not low - span <= level <= high + span:
-            edge, arrow = (low - gap, "↓") if level < low else (high + gap, "↑")
-            label = {"text": ["", f"{line['name']}, off the scale {arrow}"], "textposition": "top left"}
-            line |= label | {"y": [edge, edge], "mode": "lines+text", "textfont": {"color": MUTED}, "showlegend": False}
-    return lines
+    if levels and not low - span <= (level := levels[-1]["y"][0]) <= high + span:
+        below = level < low
+        strip = {"tickvals": [level], "tickformat": ".2f", "fixedrange": True, "showgrid": False}
+        levels = [*levels[:-1], levels[-1] | {"yaxis": "y2"}]
+        layout = {
+            "xaxis": xaxis | {"anchor": "y2" if below else "y"},
+            "yaxis": yaxis | {"domain": [0.11, 1] if below else [0, 0.89]},
+            "yaxis2": strip | {"domain": [0, 0.07] if below else [0.93, 1]},
+            "annotations": [_BREAK | {"y": 0.09 if below else 0.91}],
+        }
+    return figure([*layers, *levels], **layout)
 
 
 def ring(result: Result, subset: Subset, objectives: Sequence[str]) -> Trace:
