@@ -12,9 +12,9 @@ LOSS_TOLERANCE = 0.1
 NEGLIGIBLE_LOSS = 0.0003
 
 
-def shortlist(history: History) -> np.ndarray:
-    """The ids of the front and of the best subset of each size, by size."""
-    ids = np.union1d(history.front(), history.best_of_each_size()[:MOST_SIZES])
+def shortlist(history: History, recommended: int) -> np.ndarray:
+    """The ids of the front, of the best subset of each size and of the recommendation, by size."""
+    ids = np.union1d(history.front(), [*history.best_of_each_size()[:MOST_SIZES], recommended])
     archive = history.archive
     return ids[np.lexsort((archive[quality(history.objectives)][ids], archive["size"][ids]))]
 
@@ -24,23 +24,23 @@ def price(history: History) -> np.ndarray:
     return history.archive["cost" if "cost" in history.objectives else "size"]
 
 
-def recommend(history: History, ids: np.ndarray, evaluator: Evaluator) -> int:
-    """The cheapest of `ids` that is about as good as the best, in its score and in its smooth loss.
+def recommend(history: History, evaluator: Evaluator) -> int:
+    """The cheapest subset of the front that is about as good as the best, in its score and in its smooth loss.
 
-    It is on the front, unless the table is wider than long. There a few genes often reach 100%, yet more of them have
-    a lower loss and hold up better.
+    On a table wider than long the smooth loss alone decides, on the front or not. There the score rests on a few rows
+    and soon reaches 100%, while more features with a lower loss hold up better.
     """
-    archive = history.archive
-    if len(evaluator.data.features) <= len(evaluator.rows):
-        ids = history.front()
-    if quality(history.objectives) == "error":
+    archive, ids, measure = history.archive, history.front(), quality(history.objectives)
+    wide = len(evaluator.data.features) > len(evaluator.rows) and set(history.objectives) <= {"size", "error"}
+    if wide:
+        ids = history.best_of_each_size("loss")
+    if measure == "error":
         ids = ids[archive["size"][ids] <= _supported_size(history, ids, evaluator)]
-        ids = ids[archive["error"][ids] <= archive["error"][ids].min() + TOLERANCE]
+    if not wide:
+        ids = ids[archive[measure][ids] <= archive[measure][ids].min() + TOLERANCE]
+    if measure == "error":
         ids = ids[archive["loss"][ids] <= archive["loss"][ids].min() * (1 + LOSS_TOLERANCE) + NEGLIGIBLE_LOSS]
-    else:
-        costs = archive[quality(history.objectives)][ids]
-        ids = ids[costs <= costs.min() + TOLERANCE]
-    return int(ids[np.lexsort((archive[quality(history.objectives)][ids], price(history)[ids]))[0]])
+    return int(ids[np.lexsort((archive[measure][ids], price(history)[ids]))[0]])
 
 
 def _supported_size(history: History, ids: np.ndarray, evaluator: Evaluator) -> float:

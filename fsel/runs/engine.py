@@ -170,7 +170,8 @@ class Run:
 
     def _untested(self) -> Result:
         plan, history = self.plan, self._main.history
-        archive, ids, front = history.archive, shortlist(history), set(history.front().tolist())
+        recommended = recommend(history, self._main.evaluator)
+        archive, ids, front = history.archive, shortlist(history, recommended), set(history.front().tolist())
         subsets = {
             id: replace(
                 as_subset(self._main.evaluator, archive.subset(id), archive.measures[id]), id=id, on_front=id in front
@@ -184,7 +185,7 @@ class Run:
             validation=plan.validation,
             history=history,
             subsets=tuple(subsets.values()),
-            recommended=subsets[recommend(history, ids, self._main.evaluator)],
+            recommended=subsets[recommended],
             all_features=self._all_features,
             chance=plan.metric.chance(plan.data.labels) if plan.metric else math.nan,
             search_rows=len(plan.main.search),

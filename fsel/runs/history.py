@@ -52,8 +52,9 @@ class History:
         """The ids of the non-dominated subsets among the first so many, from the least accurate to the most."""
         return self._front(self._allowed(0, evaluations))
 
-    def best_of_each_size(self) -> np.ndarray:
-        ids = self._ordered(self._allowed(0, None))
+    def best_of_each_size(self, by: str | None = None) -> np.ndarray:
+        ids = self._allowed(0, None)
+        ids = ids[self.archive[by][ids].argsort(kind="stable")] if by else self._ordered(ids)
         return ids[np.unique(self.archive["size"][ids], return_index=True)[1]]
 
     def convergence(self, most: int = 200) -> list[tuple[Frame, float, float]]:

@@ -63,7 +63,7 @@ class Result:
     """`holdout`, `nested` or `none`."""
     history: History
     subsets: tuple[Subset, ...]
-    """The front and the best subset of each size, by size."""
+    """The front, the best subset of each size and the recommendation, by size."""
     recommended: Subset
     all_features: Subset | None
     chance: float

@@ -60,10 +60,11 @@ class Nested:
 
     def add(self, search: Search, test: np.ndarray) -> None:
         history, main = search.history, self._result
-        ids, prices = shortlist(history), price(main.history)
-        if not len(ids):
+        if not len(history.front()):
             return
-        picks = [recommend(history, ids, search.evaluator), *(counterpart(history, ids, prices[subset.id]) for subset in main.subsets)]
+        recommended, prices = recommend(history, search.evaluator), price(main.history)
+        ids = shortlist(history, recommended)
+        picks = [recommended, *(counterpart(history, ids, prices[subset.id]) for subset in main.subsets)]
         choices = [history.archive.subset(id) for id in picks] + [self._plan.everything] * bool(main.all_features)
         self._decisions.append(list(_predict(self._plan, search, choices, test)))
         self._tests.append(test)

@@ -47,7 +47,7 @@ def information_gain(data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 
 def differs_by_class(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which rows of columns × rows pass an analysis of variance, at the level where about one would by luck."""
+    """Which rows of columns × rows pass an analysis of variance, at a level where luck seldom lets any pass."""
     counts = np.bincount(labels)
     members = (np.eye(len(counts))[labels] / np.sqrt(counts.clip(1))).T
     explained = []
@@ -55,7 +55,7 @@ def differs_by_class(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
         centred = part - part.mean(axis=1, keepdims=True, dtype=float)
         between = (np.einsum("jn,kn->jk", centred, members) ** 2).sum(axis=1)
         explained.append(between / ((centred**2).sum(axis=1) + 1e-20))
-    freedom, z = max((counts > 0).sum() - 1, 1), NormalDist().inv_cdf(1 - 1 / max(len(x), 2))
+    freedom, z = max((counts > 0).sum() - 1, 1), NormalDist().inv_cdf(1 - 0.25 / len(x))
     chi_square = freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3  # Wilson and Hilferty
     return np.concatenate(explained) * len(labels) > chi_square
 

@@ -88,9 +88,11 @@ class _Walk:
         self._record = np.full(problem.n_features + 1, np.inf)  # the least error of each size
         self._idle = np.zeros(problem.n_features + 1)
         self.elite = np.zeros(0, int)
-        singles = [[feature] for guide in self._guides for feature in guide.ranking[: 2 * STEP]]
-        singles += [[]] * (problem.min_size == 0)  # the included features alone
-        self.admit(np.concatenate([start.ids, problem.evaluate_subsets(padded(singles, self._padding))]))
+        seeds: list = [[]] * (problem.min_size == 0)  # the included features alone
+        for guide in self._guides:
+            seeds += [[feature] for feature in guide.ranking[: max(round(2 * STEP * problem.speed), 3)]]
+            seeds += [guide.ranking[:size] for size in range(2, min(problem.max_size, STEP) + 1)]
+        self.admit(np.concatenate([start.ids, problem.evaluate_subsets(padded(seeds, self._padding))]))
 
     def admit(self, ids: np.ndarray) -> None:
         problem, before = self._problem, self.elite

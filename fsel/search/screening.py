@@ -1,5 +1,7 @@
 """Ranks the moves from a subset without scoring them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fsel.kernels.screen import linear_gains, neighbour_gains
@@ -54,19 +56,24 @@ class Screen:
         self._rows, self._labels = judge.predicted_rows[self._sample], judge.labels[self._sample]
         self._weights = judge.class_weights[self._labels].astype(np.float32)
         self._truth = np.eye(len(judge.class_weights))[self._labels].T
-        alone, relief = np.zeros((2, problem.n_features))
-        for part in np.array_split(np.arange(problem.n_features), -(-problem.n_features // CANDIDATES)):
-            x = self._tiles(problem.free[part])
-            alone[part] = self._linear(x, part[:0], *self._newton(None))[-1, : len(part)]
-            if not judge.classifier.linear:
-                relief[part] = self._relief(x, np.arange(len(part)), 3 * QUERIES)[: len(part)]
-        self.ranking = best_first(alone, len(alone))
+        everything, first_step = np.arange(problem.n_features), self._newton(None)
+        self.ranking = self._ranked(everything, lambda x, part: self._linear(x, part[:0], *first_step)[-1])
         if not judge.classifier.linear:
-            self.ranking = alternate(best_first(relief, len(relief)), self.ranking)
+            # Noise blurs who is whose neighbour, so the better half is ranked again without the rest, and so on.
+            relief, count = everything.copy(), len(everything)
+            while count == len(everything) or count > 8:
+                relief[:count] = self._ranked(relief[:count], lambda x, part: self._relief(x, part, 3 * QUERIES))
+                count //= 2
+            self.ranking = alternate(relief, self.ranking)
         self._features = np.union1d(self.ranking[:CANDIDATES], wanted)
         self._x = self._tiles(np.concatenate([problem.free[self._features], problem.included]))
         self._included = len(self._features) + np.arange(len(problem.included))
         self._prices = problem.evaluator.feature_costs[problem.free[self._features]] + 1e-9
+
+    def _ranked(self, features: np.ndarray, gains: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        parts = np.array_split(self._problem.free[features], -(-len(features) // CANDIDATES))
+        values = np.concatenate([gains(self._tiles(part), np.arange(len(part)))[: len(part)] for part in parts])
+        return features[np.argsort(-values, kind="stable")]
 
     def _tiles(self, positions: np.ndarray) -> np.ndarray:
         """One standardised column for each feature. A category becomes the number that best tells the classes apart."""

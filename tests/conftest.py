@@ -1,0 +1,5 @@
+import os
+
+# On tables this small, the oracles' own threads only get in each other's way. Set before NumPy loads.
+for library in ("OMP", "OPENBLAS"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")

@@ -1,0 +1,129 @@
+import threading
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import load_breast_cancer
+
+import fsel
+from fsel.runs.config import RunConfig
+from fsel.runs.engine import Run
+from fsel.tables.loading import from_arrays
+
+X, Y = load_breast_cancer(return_X_y=True)
+CANCER = from_arrays(X, Y)
+QUICK = {"validation": "holdout", "max_evaluations": 300}
+
+
+def found(result):
+    return result.history.archive.keys.tolist(), result.front.to_dict(), dict(result.recommended)
+
+
+@pytest.mark.parametrize("settings", [{}, {"classifier": "knn", "searcher": "mtlbo-md", "validation": "nested"}])
+def test_one_seed_gives_one_result_at_any_thread_count(settings):
+    one, again, other = (fsel.run(CANCER, **QUICK | settings, seed=s, threads=n) for s, n in [(0, 1), (0, 4), (1, 1)])
+    assert found(one) == found(again) != found(other)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "log-loss"])
+def test_the_front_improves_with_size_and_scores_as_the_evaluator_does(metric):
+    result = fsel.run(CANCER, validation="none", metric=metric, max_evaluations=300)
+    front = result.front
+    assert list(front) == ["size", "features", "search_score", "test_score", "test_low", "test_high"]
+    assert (np.diff(front["size"]) > 0).all()
+    assert (np.diff(front["search_score"]) * (-1 if metric == "log-loss" else 1) > 0).all()
+    assert list(fsel.Evaluator(CANCER, metric=metric).score(front["features"])) == list(front["search_score"])
+    assert result.evaluations == 300 and "no test scores" in result.warnings[0]
+
+
+@pytest.mark.parametrize("searcher", ["pareto-local", "mtlbo-md"])
+def test_included_and_excluded_features_hold_in_every_subset_scored(searcher):
+    result = fsel.run(CANCER, **QUICK, searcher=searcher, include=["x9"], exclude=["x22"], max_size=4, threads=2)
+    subsets = [set(result.history.archive.subset(id)) for id in range(result.evaluations)]
+    assert all(9 in subset and 22 not in subset and len(subset) <= 4 for subset in subsets)
+    assert result.front["features"][0] == ["x9"]
+
+
+def test_missing_cells_and_constant_columns_neither_fail_nor_win():
+    x = np.column_stack(
+        [X[:, [1, 22]], np.ones(len(X)), np.full(len(X), np.nan), np.where(np.arange(len(X)), np.nan, 1)]
+    )
+    x[5, 1] = np.nan
+    result = fsel.run(from_arrays(x, Y))
+    assert result.front["features"].tolist()[:2] == [["x1"], ["x0", "x1"]]
+    assert np.isfinite(result.history.archive.measures).all()
+
+
+def test_generations_bound_the_search_and_each_leaves_a_frame():
+    history = fsel.run(CANCER, searcher="mtlbo-md", population=10, generations=4, validation="none").history
+    assert len(history.frames) == 5
+    assert sorted(history.archive["size"][history.frames[0].population]) == list(range(1, 11))
+    volumes = [volume for _, volume, _ in history.convergence()]
+    assert volumes == sorted(volumes) and volumes[0] < volumes[-1]
+
+
+def test_a_time_limit_ends_an_endless_search():
+    result = fsel.run(CANCER, searcher="nsga2", generations=10**9, time_limit=0.2, validation="holdout")
+    assert result.recommended.test_score > 0.8
+
+
+def test_points_are_published_as_they_come_and_a_stop_keeps_them():
+    stop, snapshots = threading.Event(), []
+
+    def publish(snapshot):
+        snapshots.append(snapshot)
+        if snapshot.evaluations > 50:
+            stop.set()
+
+    config = RunConfig(searcher="nsga2", generations=10**9, validation="holdout")
+    result = Run(CANCER, config, stop=stop, publish=publish).execute()
+    assert (snapshots[0].phase, snapshots[-1].phase) == ("searching", "finished")
+    assert len(snapshots[0].result.front) and snapshots[0].evaluations < result.evaluations
+    assert result.stopped and len(result.front) > 1
+
+
+def test_a_stop_does_not_wait_for_a_slow_fit():
+    stop, release, fits = threading.Event(), threading.Event(), []
+
+    class Stuck(ClassifierMixin, BaseEstimator):
+        def fit(self, x, y):
+            if x.shape[1] > 1:
+                stop.set()
+                release.wait(60)
+                fits.append(x.shape)
+            return self
+
+        def predict(self, x):
+            threading.Event().wait(0.08)  # slow enough to be watched from the start
+            return np.zeros(len(x), int)
+
+    result = Run(CANCER, RunConfig(classifier=Stuck(), validation="none", threads=1), stop=stop).execute()
+    assert result.stopped and result.evaluations == 1 and not fits
+    release.set()
+
+
+def test_a_long_table_is_searched_on_a_sample_and_tested_on_the_rest():
+    result = fsel.run(CANCER, max_rows=100, max_evaluations=50)
+    assert result.search_rows == 100 and np.sum(result.recommended.confusion) == len(X) - 100
+    assert any("sample of 100" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "field"),
+    [
+        ({"include": ["nope"]}, "include"),
+        ({"include": ["x0", "x1"], "max_size": 1}, "max_size"),
+        ({"searcher": "dga"}, "size"),
+        ({"searcher": "dga", "size": 31}, "size"),
+        ({"size": 3}, "size"),
+        ({"objectives": "size"}, "objectives"),
+        ({"objectives": "cost,error"}, "costs"),
+        ({"classifier": "elm", "metric": "log-loss"}, "metric"),
+        ({"groups": "patient"}, "groups"),
+        ({"cv": [([0, 1], [10**6])]}, "cv"),
+    ],
+)
+def test_impossible_settings_are_refused_before_the_search(settings, field):
+    with pytest.raises(fsel.FselError) as caught:
+        Run(CANCER, RunConfig.of(settings))
+    assert caught.value.field == field
