@@ -1,6 +1,7 @@
 """What each searcher's own bookkeeping costs."""
 
-from time import perf_counter
+from time import process_time
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,17 +16,18 @@ SIZE = 10
 SHORTENED = {"hga": {"generations": 3}, "exhaustive": {"size": 4}}
 
 
+@patch("fsel.scoring.evaluator.monotonic", process_time)  # other programs must not count
 def _timed(data: fsel.Dataset, settings: dict) -> tuple[int, float, float]:
-    started = perf_counter()
+    started = process_time()
     plan = Plan(data, RunConfig.of(settings))
     search = Search(plan, plan.main.search, lambda: False, {})
     search.run()
-    seconds = perf_counter() - started
+    seconds = process_time() - started
     return len(search.evaluator.archive), seconds, 1 - search.evaluator.busy_seconds / seconds
 
 
 def outside_the_kernels(bench: Bench) -> Table:
-    """A default search of wdbc on one thread: 5-fold logistic accuracy, no test rows. Medians."""
+    """A default search of wdbc on one thread: 5-fold logistic accuracy, no test rows. Median CPU time."""
     data = bench.load("wdbc")
     for name, component in SEARCHERS.items():
         settings = {"searcher": name, "metric": "accuracy", "validation": "none", "threads": 1}
