@@ -35,4 +35,4 @@ def chart(
         "view": view or key,
         "pickable": on_pick is not None,
     }
-    mount(key=key, data=data, height=data["height"], on_click_change=picked)  # type: ignore[arg-type]
+    mount(key=key, data=data, height=data["height"], on_click_change=picked)

@@ -19,7 +19,7 @@ def warnings(result: Result) -> None:
     own = [message for message in result.warnings if message not in result.data.warnings]
     for message in own:
         if "chance" in message:
-            st.error(markdown(message), title="No better than chance", icon=":material/casino:")
+            st.error(markdown(message), title="This result cannot be told from chance", icon=":material/casino:")
     parts.warnings(message for message in own if "chance" not in message)
     if result.data.warnings:
         with st.expander(f"Warnings about the table ({len(result.data.warnings)})", icon=":material/warning:"):
@@ -32,7 +32,8 @@ def meaning(result: Result) -> str:
         return (
             f"The test scores are nested: the whole search was repeated {result.config.outer_folds} times, each time "
             "without a part of the rows, and its choice was scored on that part. So a test score tells how well "
-            f"searching this way does at that {axes.price_objective(result)}, not how good these exact features are."
+            f"searching this way does at that {axes.price_objective(result)}, not how good these exact features are. "
+            "The recommendation is scored by applying its rule in each repeat, so its score may lie off the curve."
         )
     if result.validation == "holdout":
         return "The test scores come from rows that were set aside at the start. The search never saw them."

@@ -14,16 +14,11 @@ LABELS = {
     "cv": "Cross-validation",
     "include": "Pinned features",
     "exclude": "Banned features",
-    "time_limit": "Time limit, seconds",
+    "time_limit": "Time limit (s)",
     "size": "Subset size",
-    "header": "Header line",
     "groups": "Group column",
-    "keep": "Put back",
-    "drop": "Leave out",
-    "numeric": "Read as numbers",
-    "categorical": "Read as categories",
-    "missing": "Also missing",
 }
+MOST_LISTED = 600  # a browser takes seconds over a list of 20,000
 
 
 def label_of(name: str) -> str:
@@ -35,6 +30,14 @@ def bound(widget: Callable[..., Any], label: str, key: str, value: Any, save: Ca
     if key not in st.session_state or st.session_state[key] != value:  # setting it always would undo typing
         st.session_state[key] = value
     return widget(label, key=key, on_change=lambda: save(st.session_state[key]), **more)
+
+
+def listing(options: Sequence[Any], chosen: Sequence[Any], placeholder: str) -> dict[str, Any]:
+    """A select widget's arguments. A long list shows its two ends, and takes any other name as typed."""
+    if long := len(options) > MOST_LISTED:
+        options, placeholder = [*options[: MOST_LISTED // 2], *options[-MOST_LISTED // 2 :]], "Type a full name"
+    listed = list(dict.fromkeys([*options, *(value for value in chosen if value is not None)]))
+    return {"options": listed, "accept_new_options": long, "placeholder": placeholder, "filter_mode": "contains"}
 
 
 def typed(value: Any) -> str:
@@ -51,6 +54,8 @@ class Form:
     values: MutableMapping[str, Any]
     error: FselError | None = None
     on_change: Callable[[str], Any] = lambda name: None
+    labels: Mapping[str, str] | None = None
+    """For settings whose names would make poor ones."""
 
     def get(self, name: str) -> Any:
         return self.values.get(name, self.declarations[name].default)
@@ -63,8 +68,9 @@ class Form:
         self.on_change(name)
 
     def _widget(self, widget: Callable[..., Any], name: str, value: Any, **more: Any) -> Any:
-        more = {"save": lambda new: self.set(name, new), "help": markdown(self.declarations[name].help)} | more
-        chosen = bound(widget, label_of(name), f"{self.key}.{name}", value, **more)
+        more.setdefault("help", markdown(self.declarations[name].help))
+        label = (self.labels or {}).get(name) or label_of(name)
+        chosen = bound(widget, label, f"{self.key}.{name}", value, lambda new: self.set(name, new), **more)
         if self.error and self.error.field == name:
             st.caption(f":red[{markdown(self.error)}]")
         return chosen
@@ -76,22 +82,21 @@ class Form:
         if declared.kind is flag:
             self._widget(st.toggle, name, flag(value))
         elif declared.kind is names:
-            chosen, free = list(value or ()), options is None and not choices
-            hint = placeholder if declared.default is None else "none"
-            choices = list(dict.fromkeys([*choices, *chosen]))
-            more = {"accept_new_options": free, "select_all": False, "filter_mode": "contains", "wrap": True}
-            self._widget(st.multiselect, name, chosen, options=choices, placeholder=hint, **more)
+            chosen = list(value or ())
+            more = listing(choices, chosen, placeholder if declared.default is None else "none")
+            more["accept_new_options"] |= options is None and not choices
+            self._widget(st.multiselect, name, chosen, select_all=False, wrap=True, **more)
         elif choices:
-            choices += [value] * (value is not None and value not in choices)
             index = None if declared.default is None else 0  # None makes it clearable
-            self._widget(st.selectbox, name, value, options=choices, index=index, placeholder=placeholder)
+            self._widget(st.selectbox, name, value, index=index, **listing(choices, [value], placeholder))
         else:
             hint = typed(declared.default) or placeholder
             self._widget(st.text_input, name, typed(self.values.get(name)), placeholder=hint)
 
-    def labelled(self, name: str, labels: Mapping[Any, str], value: Any, **more: Any) -> None:
+    def labelled(self, name: str, labels: Mapping[Any, str], value: Any, placeholder: str = "", **more: Any) -> None:
         """A choice among values that have names of their own."""
-        self._widget(st.selectbox, name, value, options=list(labels), format_func=labels.get, **more)
+        more |= listing(list(labels), [value], placeholder)
+        self._widget(st.selectbox, name, value, format_func=lambda option: labels.get(option, option), **more)
 
     def _table(self, name: str) -> Mapping[str, Component]:
         return self.declarations[name].choices  # type: ignore[return-value]

@@ -6,6 +6,7 @@ import streamlit as st
 
 from fsel.dashboard import findings, parts, session
 from fsel.dashboard.chart import chart
+from fsel.dashboard.forms import listing
 from fsel.dashboard.live import cluster_view
 from fsel.dashboard.openrun import OpenRun
 from fsel.report import figures
@@ -110,17 +111,20 @@ def feature_map(run: OpenRun, subset: Subset) -> None:
         chart(figures.bar_figure(shares, title, ".0%"), "frequency", tools=False)
 
 
+def likely_first(result: Result) -> list[str]:
+    """Every feature, led by those in the subsets found."""
+    return list(
+        dict.fromkeys([*(name for subset in result.subsets for name in subset.features), *result.data.features])
+    )
+
+
 def edit(run: OpenRun, subset: Subset) -> None:
     result = run.explorer.result
     left, right = st.columns([2, 1], gap="medium")
+    key, names = f"edit.{run.stored.id}.{subset.id}", likely_first(result)
+    offered = listing(names, [*subset.features, *st.session_state.get(key, ())], "Choose features")
     features = left.multiselect(
-        "Add or remove features",
-        result.data.features,
-        subset.features,
-        key=f"edit.{run.stored.id}.{subset.id}",
-        select_all=False,
-        filter_mode="contains",
-        wrap=True,
+        "Add or remove features", default=subset.features, key=key, select_all=False, wrap=True, **offered
     )
     with right, session.reporting(), st.container(key="edited"):
         edited = run.explorer.edited(features)

@@ -1,5 +1,6 @@
 """The form of a run's settings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -91,7 +92,7 @@ def advanced(form: Form, data: Dataset) -> None:
     with section:
         labels = {name: preset.label for name, preset in PRESETS.items()}
         form.labelled("preset", labels, form.get("preset"), index=None, placeholder="none")
-        constraints(form, data)
+        constraints(form, data, data.features)
         form.field("objectives")
         rest = [name for name in form.declarations if name not in PLACED]
         scoring = ScoringSettings.declarations()
@@ -109,10 +110,10 @@ def _section(title: str, form: Form, names: list[str]) -> None:
         form.fields(names)
 
 
-def constraints(form: Form, data: Dataset) -> None:
+def constraints(form: Form, data: Dataset, features: Sequence[str]) -> None:
     """Pinned and banned features, and costs."""
-    form.field("include", data.features)
-    form.field("exclude", data.features)
+    form.field("include", features)
+    form.field("exclude", features)
     costs = form.get("costs")
     if st.button(f"Feature costs: {len(costs):,} set" if costs else "Feature costs", icon=":material/payments:"):
         _edit_costs(form, data)

@@ -22,6 +22,14 @@ from fsel.tables.samples import SAMPLES
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
 MOST_CLASSES, MOST_LEFT_OUT = 8, 5
 ROLES = ("keep", "drop", "numeric", "categorical")
+LABELS = {
+    "header": "Header line",
+    "keep": "Put back",
+    "drop": "Leave out",
+    "numeric": "Read as numbers",
+    "categorical": "Read as categories",
+    "missing": "Also missing",
+}
 
 
 def chooser(workspace: Workspace) -> None:
@@ -58,7 +66,7 @@ def options_form(workspace: Workspace, table: Table) -> Form:
             for stale in ("target", "groups", *ROLES):
                 options.pop(stale, None)
 
-    return Form("read", ReadOptions.declarations(), options, None, changed)
+    return Form("read", ReadOptions.declarations(), options, None, changed, LABELS)
 
 
 def target_choice(form: Form, table: Table) -> None:
@@ -67,10 +75,8 @@ def target_choice(form: Form, table: Table) -> None:
     labels: dict[Any, str] = {name: name for name in likely} | {False: "No target: find clusters"}
     labels |= {name: name for name in table.raw.frame.columns.tolist()}
     data, chosen = table.data, form.get("target")
-    shown = (data.target or False) if data else chosen if chosen in labels else None
-    form.labelled(
-        "target", labels, shown, index=None, placeholder="Choose the column to predict", filter_mode="contains"
-    )
+    shown = (data.target or False) if data else chosen
+    form.labelled("target", labels, shown, "Choose the column to predict", index=None)
     if data and data.reading["target_guessed"]:
         parts.note("Guessed from the columns' names and values. Change it if it is wrong.")
 
@@ -107,7 +113,7 @@ def how_read(table: Table) -> str:
         reading.get("text_encoding"),
         *(f"{name} {_found(reading, name)}" for name in ("separator", "member", "sheet") if reading.get(name)),
         "decimal commas" * (reading.get("decimal") == ","),
-        header is not None and (f"header on line {header}" if header else "no header"),
+        None if header is None else f"header on line {header}" if header else "no header",
         "transposed" * bool(reading.get("transposed")),
     ]
     return "Read as " + ", ".join(filter(None, said))
@@ -146,11 +152,11 @@ def roles(data: Dataset) -> pd.DataFrame:
 def role_corrections(form: Form, table: Table) -> None:
     assert table.raw
     columns, data = table.raw.frame.columns.tolist(), table.data
+    narrowed = {"keep": list(data.left_out), "numeric": list(data.categories)} if data else {}
     grid = st.grid(3)
     for name in ROLES:
         with grid.container():
-            narrowed = data and {"keep": list(data.left_out), "numeric": list(data.categories)}.get(name)
-            form.field(name, columns if narrowed is None else narrowed)
+            form.field(name, narrowed.get(name, columns))
     with grid.container():
         form.field("groups", [NO_GROUPS, *columns], placeholder=(data and data.groups) or "auto")
 

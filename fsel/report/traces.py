@@ -119,7 +119,8 @@ def references(result: Result, across: Sequence[float], test: bool) -> list[Trac
 
 def with_levels(layers: list[Trace], levels: list[Trace], xaxis: dict, yaxis: dict) -> go.Figure:
     """A chance level far from the scores would flatten them, so the axis breaks and it gets a strip of its own."""
-    scores, layout = spanned(layers + levels[:-1], "y"), {"xaxis": xaxis, "yaxis": yaxis}
+    layout: dict[str, Any] = {"xaxis": xaxis, "yaxis": yaxis}
+    scores = spanned(layers + levels[:-1], "y")
     low, high = min(scores), max(scores)
     span = max(high - low, 0.04)
     if levels and not low - span <= (level := levels[-1]["y"][0]) <= high + span:

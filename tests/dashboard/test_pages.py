@@ -67,6 +67,17 @@ def test_a_left_out_column_shows_why_and_can_be_put_back(app):
     assert app.workspace.table.raw is parsed
 
 
+def test_a_wide_table_sends_short_lists_and_takes_any_name(app):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2000))).add_prefix("g").assign(label=["a", "b"] * 10)
+    app.upload("wide.csv", table.to_csv(index=False).encode())
+    field = opened(app, "tab", "Columns").run().multiselect("read.drop")
+    assert "g1000" not in field.options
+    field.set_value(["g1000"])
+    opened(app, "tab", "Columns").run()
+    assert list(app.workspace.data.left_out) == ["g1000"]
+    assert "Did you mean 'g1001'" in app.multiselect("read.drop").set_value(["gg1001"]).run().words
+
+
 def test_a_wrong_separator_can_be_undone(app):
     opened(sample(app, "wine"), "tab", "File format").run()
     app.selectbox("read.separator").set_value("semicolon")
