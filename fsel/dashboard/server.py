@@ -3,7 +3,7 @@
 import socket
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from threading import Event, Thread
@@ -40,7 +40,9 @@ def serve(port: int | None, browser: bool) -> None:
     if browser:
         Thread(target=_open_browser, daemon=True).start()
     flags = [] if port is None else [f"--server.port={port}"]
-    cli.main(["run", str(ROOT / "app.py"), *flags], standalone_mode=False)
+    command = cli.main.make_context("streamlit", ["run", str(ROOT / "app.py"), *flags])
+    with suppress(KeyboardInterrupt), command:  # Ctrl-C is the normal way out
+        cli.main.invoke(command)
 
 
 def _check_port(port: int) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -100,6 +101,8 @@ def server(tmp_path_factory):
     with subprocess.Popen(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line.strip() for line in process.stdout if "?token=" in line)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(PATIENCE) == 0, "Ctrl-C should end the server cleanly"
         finally:
             process.terminate()
 
