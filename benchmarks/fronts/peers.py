@@ -1,7 +1,19 @@
 """Other tools. Each gets the standardised search rows, and `error(features)` to score a subset with."""
 
 import numpy as np
+from abess import LogisticRegression as AbessBinary
+from abess import MultinomialRegression as AbessMultinomial
+from mlxtend.feature_selection import SequentialFeatureSelector
+from moofs import MOFSRFGA, relieff
+from moofs import Problem as MoofsProblem
+from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.core.problem import Problem as PymooProblem
+from pymoo.operators.crossover.ux import UniformCrossover
+from pymoo.operators.mutation.bitflip import BitflipMutation
+from pymoo.optimize import minimize
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import l1_min_c
 
 LARGEST = 20
 EVALUATIONS = 4_800
@@ -9,7 +21,6 @@ EVALUATIONS = 4_800
 
 def mlxtend(x, y, error, seed):
     """Floating forward selection. It gets a one-row table of column numbers, from which `error` learns the subset."""
-    from mlxtend.feature_selection import SequentialFeatureSelector
 
     class Idle(ClassifierMixin, BaseEstimator):
         def fit(self, x, y):
@@ -25,25 +36,19 @@ def mlxtend(x, y, error, seed):
 
 def moofs(x, y, error, seed):
     """MOFS-RFGA, started from small subsets. It counts repeated subsets as evaluations."""
-    import moofs
 
-    class Problem(moofs.Problem):
+    class Problem(MoofsProblem):
         def _evaluate(self, mask):
             return np.array([100 * error(np.flatnonzero(mask)), mask.sum()])
 
     problem, start = Problem(x.shape[1], 2), min(LARGEST, x.shape[1])
-    moofs.MOFSRFGA(problem, max_evals=EVALUATIONS, sc=moofs.relieff(x, y), D_init=start, seed=seed).run()
+    MOFSRFGA(problem, max_evals=EVALUATIONS, sc=relieff(x, y), D_init=start, seed=seed).run()
 
 
 def pymoo(x, y, error, seed, population=50):
     """NSGA-II, started from small subsets."""
-    from pymoo.algorithms.moo.nsga2 import NSGA2
-    from pymoo.core.problem import Problem
-    from pymoo.operators.crossover.ux import UniformCrossover
-    from pymoo.operators.mutation.bitflip import BitflipMutation
-    from pymoo.optimize import minimize
 
-    class Subsets(Problem):
+    class Subsets(PymooProblem):
         def _evaluate(self, masks, out, **_):
             costs = [(mask.sum(), error(np.flatnonzero(mask))) if mask.any() else (len(mask), 1) for mask in masks]
             out["F"] = np.array(costs, float)
@@ -55,10 +60,9 @@ def pymoo(x, y, error, seed, population=50):
 
 
 def abess(x, y, error, seed):
-    from abess import LogisticRegression, MultinomialRegression
 
     varying = np.flatnonzero(x.std(axis=0) > 0)
-    model = LogisticRegression if y.max() == 1 else MultinomialRegression
+    model = AbessBinary if y.max() == 1 else AbessMultinomial
     for size in range(1, min(LARGEST, len(varying)) + 1):
         weights = model(support_size=[size]).fit(x[:, varying], y).coef_.reshape(len(varying), -1)
         if weights.any():
@@ -66,8 +70,6 @@ def abess(x, y, error, seed):
 
 
 def l1_path(x, y, error, seed):
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.svm import l1_min_c
 
     for strength in l1_min_c(x, y, loss="log") * np.geomspace(1.02, 1000, 80):
         model = LogisticRegression(C=strength, l1_ratio=1, solver="liblinear", random_state=seed, intercept_scaling=10)

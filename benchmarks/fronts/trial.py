@@ -14,7 +14,9 @@ from fsel.runs.search import Search
 from fsel.scoring.archive import padded
 from fsel.scoring.pool import Spent
 
-SEARCH_ROWS = 1_400
+SEARCH_ROWS = 1_000
+TEST_ROWS = 3_000
+FLOATING_EVALUATIONS = 30_000  # floating selection cannot work to a budget, so it gets far more
 TIMED_SUBSETS = 8
 
 
@@ -38,8 +40,7 @@ def _run_peer(plan, peer, native):
     """Unless `native`, fsel scores for the peer, and each score is charged at the lean loop's time on a sample."""
     evaluator = plan.evaluator(plan.main.search)
     lean, features = LeanLoop(evaluator, plan.config.classifier), len(plan.data.features)
-    # Floating selection cannot work to a budget, so it may take all the evaluations it needs.
-    evaluator.max_evaluations = np.inf if peer == "mlxtend" else EVALUATIONS
+    evaluator.max_evaluations = FLOATING_EVALUATIONS if peer == "mlxtend" else EVALUATIONS
     seconds, excused = [], 0.0
 
     def error(subset):
@@ -56,8 +57,7 @@ def _run_peer(plan, peer, native):
             raise Spent
         return value
 
-    with suppress(Exception):  # imports and first calls are not part of a peer's time
-        PEERS[peer](lean.x[:50, :5], lean.y[:50], None, 0)
+    evaluator.measure(padded([[0]], features))  # loading the kernel is no part of a peer's time
     started = process_time()
     with suppress(Spent):
         PEERS[peer](lean.x, lean.y, error, plan.config.seed)
@@ -70,7 +70,10 @@ def _run_peer(plan, peer, native):
 
 
 def trial(plan, method, native=False):
-    """Errors averaged over the best subsets of at most 1 … 20 features, and how the search error fell over time."""
+    """Errors averaged over the best subsets of at most 1 … 20 features, and how the search error fell over time.
+
+    Among subsets with equal search errors, `test` takes the lowest smooth loss, and `front_test` the smallest.
+    """
     evaluator, seconds = _run_peer(plan, method, native) if method in PEERS else _run_searcher(plan, method)
     archive, labels = evaluator.archive, plan.data.labels
     majority = np.bincount(labels[plan.main.search]).argmax()
@@ -81,7 +84,8 @@ def trial(plan, method, native=False):
         if size <= limits and error < search[size - 1]:
             search[size - 1 :] = np.minimum(search[size - 1 :], error)
             curve.append((seconds[found], search.mean()))
-    test_labels = labels[plan.main.test]
+    test_rows = np.random.default_rng(0).permutation(plan.main.test)[:TEST_ROWS]
+    test_labels = labels[test_rows]
 
     def test_error(*tie_breaks):
         order = np.lexsort([archive[name] for name in (*tie_breaks[::-1], "error")])
@@ -89,7 +93,7 @@ def trial(plan, method, native=False):
         for size in range(1, limits + 1):
             within = order[archive["size"][order] <= size]
             if len(within) and archive["size"][within[0]] == size:
-                (decisions,) = evaluator.predict(archive.subset(within[0])[None], plan.main.test)
+                (decisions,) = evaluator.predict(archive.subset(within[0])[None], test_rows)
                 errors[size - 1 :] = np.mean(decisions.argmax(axis=1) != test_labels)
         return errors.mean()
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fsel.kernels.jit import inline, lean
-from fsel.kernels.simd import LANES, Vector, any_at_most, load, splat, total
+from fsel.kernels.simd import LANES, Vector, any_at_most, keep_rolled, load, splat, total
 
 NOISE = 2e-6  # the relative error of a Gram matrix, and so the damping that keeps it positive
 CHUNK = 32  # tiles summed in float32 before the sum moves to float64
@@ -60,6 +60,7 @@ def add_gram(x: np.ndarray, weight: np.ndarray, first: int, last: int, out: np.n
                 next_j = min(j + 1, columns - 1)
                 aa = ab = ba = bb = splat(0)
                 for tile in range(first, end):
+                    keep_rolled()
                     w = load(weight, tile)
                     left_a, left_b = w * load(x, (tile, i)), w * load(x, (tile, next_i))
                     right_a, right_b = load(x, (tile, j)), load(x, (tile, next_j))

@@ -16,6 +16,7 @@ class Tree(NamedTuple):
     values: np.ndarray  # points × padded columns
     order: np.ndarray  # all points, with near ones together
     members: np.ndarray  # the training points among them
+    packed: np.ndarray  # their values, four points to a row and column by column, as a search reads them
     nodes: np.ndarray  # each has a range of `members`, and its first child or 0
     low: np.ndarray  # the corners of each node's box
     high: np.ndarray
@@ -68,6 +69,10 @@ def build_tree(points: Points, leaf_size: int) -> Tree:
     for i in range(n):
         members[before[i]] = order[i]
         before[i + 1] = before[i] + trains(points, order[i])
+    packed = np.zeros((before[n] // 4 + 1, p, 4), np.float32)
+    for i in range(before[n]):
+        for j in range(p):
+            packed[i // 4, j, i % 4] = values[members[i], j]
     low, high = vectors(made, width), vectors(made, width)
     for node in range(made - 1, -1, -1):
         nodes[node, 0], nodes[node, 1] = before[nodes[node, 0]], before[nodes[node, 1]]
@@ -84,4 +89,4 @@ def build_tree(points: Points, leaf_size: int) -> Tree:
             store(low, (node, block), least)
             store(high, (node, block), most)
     shape = (made, width * LANES)
-    return Tree(values, order, members, nodes, low.reshape(shape), high.reshape(shape), nodes[made - 1, 3])
+    return Tree(values, order, members, packed, nodes, low.reshape(shape), high.reshape(shape), nodes[made - 1, 3])

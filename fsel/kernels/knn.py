@@ -15,6 +15,7 @@ from fsel.kernels.simd import (
     any_at_most,
     if_equal,
     if_less,
+    keep_rolled,
     load,
     log,
     maximum,
@@ -46,7 +47,7 @@ def _walk(
     found: np.ndarray, distances: np.ndarray,
 ) -> int:  # fmt: skip
     """Keep each lane's k least distances in `nearest`, and list each point that was ever within some lane's reach."""
-    p, k, values, members = points.x.shape[1], len(nearest) // LANES, tree.values, tree.members
+    p, k, members = points.x.shape[1], len(nearest) // LANES, tree.members
     folds, reach = load(queries, p), load(nearest, k - 1)
     stack[0], height, count = 0, 1, 0
     store(bounds, 0, 0)
@@ -64,19 +65,19 @@ def _walk(
             height += 2
             continue
         known = count
-        for i in range(start, end, 4):
-            ia, ib, ic, id = members[i], members[i + 1], members[i + 2], members[i + 3]
-            row_a, row_b, row_c, row_d = values[ia], values[ib], values[ic], values[id]
+        for group in range(start // 4, (end + 3) // 4):
+            four, i = tree.packed[group], 4 * group
             a = b = c = d = splat(0)
             for j in range(p):
+                keep_rolled()
                 query = load(queries, j)
-                ga, gb, gc, gd = query - row_a[j], query - row_b[j], query - row_c[j], query - row_d[j]
+                ga, gb, gc, gd = query - four[j, 0], query - four[j, 1], query - four[j, 2], query - four[j, 3]
                 a, b, c, d = a + ga * ga, b + gb * gb, c + gc * gc, d + gd * gd
             if any_at_most(minimum(minimum(a, b), minimum(c, d)), reach):
-                count = _note(points, folds, reach, ia, a, found, distances, count, True)
-                count = _note(points, folds, reach, ib, b, found, distances, count, i + 1 < end)
-                count = _note(points, folds, reach, ic, c, found, distances, count, i + 2 < end)
-                count = _note(points, folds, reach, id, d, found, distances, count, i + 3 < end)
+                count = _note(points, folds, reach, members[i], a, found, distances, count, start <= i < end)
+                count = _note(points, folds, reach, members[i + 1], b, found, distances, count, start <= i + 1 < end)
+                count = _note(points, folds, reach, members[i + 2], c, found, distances, count, start <= i + 2 < end)
+                count = _note(points, folds, reach, members[i + 3], d, found, distances, count, start <= i + 3 < end)
         for entry in range(known, count):
             for _ in range(min(int(points.repeats[found[entry]]), k)):
                 distance = load(distances, entry)
@@ -138,7 +139,7 @@ def _vote(
 @inner
 def knn(points: Points, columns: np.ndarray, k: int) -> np.ndarray:
     tiles, p, _ = points.x.shape
-    tree = build_tree(points, 24 if p < 6 else 48)
+    tree = build_tree(points, min(16 + 2 * p, 96))
     asked, n = np.zeros(points.n + 1, np.int32), 0
     for point in tree.order:
         asked[n] = point

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsel.kernels.algebra import NOISE, add_gram, cholesky
+from fsel.kernels.algebra import CHUNK, NOISE, add_gram, cholesky
 from fsel.kernels.jit import inner, lean
 from fsel.kernels.newton import minimise, new_solver, restart, sweep
 from fsel.kernels.pairs import pair_points, settle_votes, vote
@@ -31,13 +31,15 @@ def _design(points: Points, columns: np.ndarray, penalties: np.ndarray) -> tuple
             for j in range(p):
                 store(x, (tile, j), load(points.x, (tile, j)))
     else:
-        flipped, reach = vectors(tiles_for(p), width), floats(tiles_for(p) * LANES)
-        for j in range(p):
-            reach[j] = 1 / penalties[columns[j]]
-            for i in range(width):
-                flipped[j // LANES, i, j % LANES] = points.x[i // LANES, j, i % LANES]
+        flipped, reach = vectors(CHUNK, width), floats(CHUNK * LANES)
         products = np.zeros((width + 1, width + 1))
-        add_gram(flipped, reach, 0, len(flipped), products)
+        for first in range(0, p, len(reach)):
+            for j in range(len(reach)):
+                column = min(first + j, p - 1)
+                reach[j] = (first + j < p) / penalties[columns[column]]
+                for i in range(width if reach[j] else 0):
+                    flipped[j // LANES, i, j % LANES] = points.x[i // LANES, column, i % LANES]
+            add_gram(flipped, reach, 0, min(tiles_for(p - first), CHUNK), products)
         cholesky(products, width, NOISE)
         for i in range(width):
             penalty[i] = 1

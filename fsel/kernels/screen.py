@@ -12,8 +12,8 @@ from fsel.kernels.simd import LANES, any_at_most, load, maximum, splat, store
 def linear_gains(x: np.ndarray, subset: np.ndarray, weight: np.ndarray, pull: np.ndarray, gains: np.ndarray) -> None:
     """What each move would gain in a weighted ridge regression, whose targets times `weight` are the rows of `pull`.
 
-    `x` is tiles of features × rows × LANES. Row i of `gains` swaps the subset's i-th feature for each candidate, and
-    the last row adds the candidate. A feature swapped for nothing stands in its own column.
+    `x` is tiles of features × rows × LANES. Row 0 of `gains` adds each candidate, and row 1 + i swaps it for the
+    subset's i-th feature. Dropping that feature stands in its own column.
     """
     tiles, n, _ = x.shape
     d, classes = len(subset), len(pull)
@@ -60,15 +60,15 @@ def linear_gains(x: np.ndarray, subset: np.ndarray, weight: np.ndarray, pull: np
                 residual += part * part
             store(parts, (0, i), part)
         unexplained = maximum(unexplained, 1)
-        store(gains, (d, tile), residual / unexplained)
+        store(gains, (0, tile), residual / unexplained)
         for i in range(d):
             overlap, regained, lost = load(parts, (0, i)) / narrow[i, i], splat(0), 0.0
             for k in range(d, d + classes):
                 part = load(parts, (0, k)) + overlap * narrow[k, i]
                 regained, lost = regained + part * part, lost + narrow[k, i] ** 2 / narrow[i, i]
-            store(gains, (i, tile), regained / (unexplained + overlap * load(parts, (0, i))) - lost)
+            store(gains, (1 + i, tile), regained / (unexplained + overlap * load(parts, (0, i))) - lost)
             if subset[i] // LANES == tile:
-                gains[i, tile, subset[i] % LANES] = -lost
+                gains[1 + i, tile, subset[i] % LANES] = -lost
 
 
 @entry

@@ -197,3 +197,13 @@ def take_ticket(_: Any, counter: Any) -> Any:
         return builder.atomic_rmw("add", array.data, ir.IntType(64)(1), "monotonic")
 
     return types.int64(counter), generate
+
+
+@intrinsic
+def keep_rolled(_: Any) -> Any:
+    """Stops LLVM from unrolling the loop around it, which would push a full set of sums out of their registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], True).attributes.add("convergent")
+
+    return types.void(), generate

@@ -90,7 +90,7 @@ class Run:
         self.plan = Plan(data, config)
         self._stop, self._publish, self._recalled = stop or Event(), publish, recalled
         self._archives: list[Archive] = []
-        self._main = self._current = self._search(self.plan.main.search)
+        self._current = self._search(self.plan.main.search)  # the main search, and then each outer one
         self._all_features: Subset | None = None
         self._tested: Result | None = None
         self._grace_ends = math.inf
@@ -104,18 +104,18 @@ class Run:
         return search
 
     def execute(self) -> Result:
-        self._main.run()
+        self._current.run()
         stopped = self._stop.is_set()
-        if not len(self._main.history.front()):
+        if not len(self._current.history.front()):
             cause = "The run was stopped" if stopped else "The budget ran out"
             raise FselError(f"{cause} before any subset of the wanted size was scored. Let it run longer.")
-        self._main.evaluator.should_stop = self._out_of_grace
+        self._current.evaluator.should_stop = self._out_of_grace
         with suppress(Spent):
             self._score_all_features()
         result = self._tested = self._untested()
         self._announce("testing")
         if self.plan.validation == "holdout":
-            result = hold_out(self.plan, self._main, result)
+            result = hold_out(self.plan, self._current, result)
             stopped |= self._out_of_grace()
         elif self.plan.validation == "nested":
             result = self._nest(result)
@@ -147,7 +147,7 @@ class Run:
 
     def _score_all_features(self) -> None:
         if self._all_features is None:
-            everything, evaluator = self.plan.everything, self._main.evaluator
+            everything, evaluator = self.plan.everything, self._current.evaluator
             self._all_features = as_subset(evaluator, everything, evaluator.measure(everything[None])[0])
 
     def _on_progress(self) -> None:
@@ -160,7 +160,7 @@ class Run:
         if not self._publish:
             return
         before = monotonic()
-        result = self._tested or (self._untested() if len(self._main.history.front()) else None)
+        result = self._tested or (self._untested() if len(self._current.history.front()) else None)
         archives = (*self._archives, self._current.evaluator.archive)
         fraction = (
             1.0 if phase == "finished" else (len(self._archives) + self._current.fraction) / (1 + len(self.plan.outer))
@@ -169,12 +169,14 @@ class Run:
         self._next_publication = monotonic() + max(PUBLISH_SECONDS, 10 * (monotonic() - before))
 
     def _untested(self) -> Result:
-        plan, history = self.plan, self._main.history
-        recommended = recommend(history, self._main.evaluator)
+        plan, history = self.plan, self._current.history
+        recommended = recommend(history, self._current.evaluator)
         archive, ids, front = history.archive, shortlist(history, recommended), set(history.front().tolist())
         subsets = {
             id: replace(
-                as_subset(self._main.evaluator, archive.subset(id), archive.measures[id]), id=id, on_front=id in front
+                as_subset(self._current.evaluator, archive.subset(id), archive.measures[id]),
+                id=id,
+                on_front=id in front,
             )
             for id in ids.tolist()
         }

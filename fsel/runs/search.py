@@ -14,7 +14,7 @@ from fsel.runs.plan import Plan
 from fsel.scoring.pool import Spent
 from fsel.search.problem import Population, Problem
 
-IDLE_GENERATIONS = 200  # without a new subset, after which an open-ended search has nothing left to find
+IDLE_GENERATIONS = 200  # with hardly a new subset, after which an open-ended search has nothing left to find
 MOST_STORED_FEATURES = 250_000_000  # 1 GB of archive
 
 
@@ -43,13 +43,14 @@ class Search:
         return monotonic() - self._started
 
     def run(self) -> None:
-        budget = self._plan.config.max_evaluations or MOST_EVALUATIONS
+        budget = self._plan.config.max_evaluations
         evaluator = self.evaluator
         evaluator.should_stop = self._should_stop
         for problem in self._problems:
             spent = problem.evaluations
             self._first, self._generation = Frame(spent, self.seconds, np.zeros(0, int)), 0
-            evaluator.max_evaluations = spent + math.ceil((budget - spent) / (len(self._problems) - self._finished))
+            left = len(self._problems) - self._finished
+            evaluator.max_evaluations = spent + math.ceil((budget - spent) / left) if budget else MOST_EVALUATIONS
             with suppress(Spent):
                 self._evolve(problem)
             if not self._frames or self._frames[-1].evaluations < problem.evaluations:  # cut off in mid-generation
@@ -72,13 +73,16 @@ class Search:
         if plan.searcher.needs_start:
             start = problem.evaluate(plan.initializer.masks(problem, rng))
             self._record(start)
-        idle = 0
         for population in islice(plan.searcher.search(problem, start, rng), self._generations):
-            idle = idle + 1 if self._frames and self._frames[-1].evaluations == problem.evaluations else 0
             self._generation += 1
             self._record(population)
-            if self._should_stop() or (self._generations is None and idle > IDLE_GENERATIONS):
+            if self._should_stop() or (self._generations is None and self._converged()):
                 return
+
+    def _converged(self) -> bool:
+        if self._generation <= IDLE_GENERATIONS:
+            return False
+        return self._frames[-1].evaluations - self._frames[-IDLE_GENERATIONS].evaluations < IDLE_GENERATIONS / 10
 
     def _record(self, population: Population) -> None:
         self._frames.append(Frame(len(self.evaluator.archive), self.seconds, population.ids.astype(np.int32)))

@@ -1,6 +1,6 @@
 """Scores of single features that need no classifier."""
 
-from statistics import NormalDist
+import math
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from fsel.tables.dataset import Dataset
 BINS = 10
 NEIGHBOURS = 5
 GRAPH_ROWS = 5_000
+FALSE_DISCOVERIES = 0.05
 
 
 def _bins(values: np.ndarray) -> np.ndarray:
@@ -47,7 +48,7 @@ def information_gain(data: Dataset, rows: np.ndarray) -> np.ndarray:
 
 
 def differs_by_class(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which rows of columns × rows pass an analysis of variance, at a level where luck seldom lets any pass."""
+    """Which encoded columns pass an analysis of variance, by the rule of Benjamini and Hochberg."""
     counts = np.bincount(labels)
     members = (np.eye(len(counts))[labels] / np.sqrt(counts.clip(1))).T
     explained = []
@@ -55,9 +56,12 @@ def differs_by_class(x: np.ndarray, labels: np.ndarray) -> np.ndarray:
         centred = part - part.mean(axis=1, keepdims=True, dtype=float)
         between = (np.einsum("jn,kn->jk", centred, members) ** 2).sum(axis=1)
         explained.append(between / ((centred**2).sum(axis=1) + 1e-20))
-    freedom, z = max((counts > 0).sum() - 1, 1), NormalDist().inv_cdf(1 - 0.25 / len(x))
-    chi_square = freedom * (1 - 2 / (9 * freedom) + z * np.sqrt(2 / (9 * freedom))) ** 3  # Wilson and Hilferty
-    return np.concatenate(explained) * len(labels) > chi_square
+    freedom = max((counts > 0).sum() - 1, 1)
+    chi_square = -(len(labels) - 2 - freedom / 2) * np.log1p(-np.concatenate(explained).clip(0, 1 - 1e-9))
+    z = (np.cbrt(chi_square / freedom) - 1 + 2 / (9 * freedom)) / np.sqrt(2 / (9 * freedom))  # Wilson and Hilferty
+    p = np.array([math.erfc(value / math.sqrt(2)) / 2 for value in z.tolist()])
+    ordered = np.sort(p)
+    return p <= ordered[ordered <= FALSE_DISCOVERIES * np.arange(1, len(p) + 1) / len(p)].max(initial=-1)
 
 
 def laplacian_scores(data: Dataset, rows: np.ndarray) -> np.ndarray:

@@ -68,7 +68,7 @@ class Classification:
 
     @cached_property
     def signals(self) -> int:
-        """How many features differ between the classes by more than chance would let one of them."""
+        """How many features differ significantly between the classes."""
         rows = self._rounds[0]
         telling = differs_by_class(rows.x[:, : rows.n], rows.label[: rows.n].astype(int))
         return len(np.unique(self.encoder.feature_of[telling]))

@@ -24,9 +24,9 @@ def tally_rows(decisions: np.ndarray, labels: np.ndarray, scored: np.ndarray) ->
     return out
 
 
-def log_probabilities(decisions: np.ndarray, axis: int = -1) -> np.ndarray:
-    shifted = decisions.astype(float) - decisions.max(axis=axis, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=axis, keepdims=True))
+def log_probabilities(decisions: np.ndarray) -> np.ndarray:
+    shifted = decisions.astype(float) - decisions.max(axis=-1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def roc_auc(decisions: np.ndarray, labels: np.ndarray) -> float:

@@ -8,12 +8,11 @@ import numpy as np
 
 from fsel.pareto import non_dominated
 from fsel.scoring.archive import padded
-from fsel.search.moves import apply, interleave, recombine
+from fsel.search.moves import END, ROUND, apply, recombine
 from fsel.search.problem import Population, Problem, Searcher
-from fsel.search.screening import Guesses, Screen
+from fsel.search.screening import Screen
 from fsel.settings import number, setting
 
-STEP = 11  # moves tried from a subset at a visit
 MATES = 2
 FORWARD = 5  # moves tried at each step of forward selection
 SMOOTHING = 0.1  # the weight of the smooth loss beside the error
@@ -46,14 +45,14 @@ class ParetoLocal(Searcher):
 
     def planned_evaluations(self, problem: Problem) -> int:
         sizes = min(problem.max_size, SMALL)
-        return _cheap_count(problem) or round(sizes * (STEP + MATES) * (self._patience(problem) + 4))
+        return _cheap_count(problem) or round(sizes * (ROUND + MATES) * (self._patience(problem) + 4))
 
     def search(self, problem: Problem, start: Population, rng: np.random.Generator) -> Iterator[Population]:
         walk = _Walk(problem, start[start.masks.sum(axis=1) <= PANEL], self.keep)
         for _ in walk.forward():
             yield problem.members(walk.elite)
         while len(parents := walk.parents(self._patience(problem))):
-            walk.admit(np.concatenate([walk.neighbours(parents, STEP), walk.children(parents, rng)]))
+            walk.breed(parents, rng)
             yield problem.members(walk.elite)
         if _cheap_count(problem):
             for size in range(problem.min_size, problem.max_size + 1):
@@ -78,20 +77,15 @@ class _Walk:
     def __init__(self, problem: Problem, start: Population, keep: int) -> None:
         self._problem, self._keep, self._padding = problem, keep, problem.n_features
         self._plain = set(problem.objectives) <= {"size", "error"}
-        self._guides: list[Screen | Guesses] = []
-        if "error" in problem.objectives:
-            self._guides.append(Screen(problem, np.flatnonzero(start.masks.any(axis=0))))
-        if not self._plain:
-            self._guides.append(Guesses(problem))
+        self._screen = Screen(problem, np.flatnonzero(start.masks.any(axis=0)))
         self._moves: dict[int, np.ndarray] = {}
         self._visits = Counter[int]()
         self._record = np.full(problem.n_features + 1, np.inf)  # the least error of each size
         self._idle = np.zeros(problem.n_features + 1)
         self.elite = np.zeros(0, int)
         seeds: list = [[]] * (problem.min_size == 0)  # the included features alone
-        for guide in self._guides:
-            seeds += [[feature] for feature in guide.ranking[: max(round(2 * STEP * problem.speed), 3)]]
-            seeds += [guide.ranking[:size] for size in range(2, min(problem.max_size, STEP) + 1)]
+        seeds += [[feature] for feature in self._screen.ranking[: max(round(2 * ROUND * problem.speed), 3)]]
+        seeds += [self._screen.ranking[:size] for size in range(2, min(problem.max_size, ROUND) + 1)]
         self.admit(np.concatenate([start.ids, problem.evaluate_subsets(padded(seeds, self._padding))]))
 
     def admit(self, ids: np.ndarray) -> None:
@@ -126,10 +120,12 @@ class _Walk:
             if not improving and size >= max(self._paying_size() + LOOKAHEAD, problem.min_size):
                 return
             moves = self._moves_of(best)[0]
-            additions = moves[moves[:, 0] == size][: max(round(FORWARD * problem.speed), 2)]
+            additions = moves[(moves[:, 0] == END) & (moves[:, 1] < self._padding)][
+                : max(round(FORWARD * problem.speed), 2)
+            ]
             if not len(additions):
                 return
-            self.admit(problem.evaluate_subsets(apply(problem.subsets(best), [additions], self._padding)))
+            self.admit(problem.evaluate_subsets(apply(problem.subsets(best), additions[None], self._padding)))
             yield
 
     def parents(self, patience: float) -> np.ndarray:
@@ -149,29 +145,20 @@ class _Walk:
 
     def _moves_of(self, ids: np.ndarray) -> list[np.ndarray]:
         if fresh := [id for id in ids.tolist() if id not in self._moves]:
-            subsets = self._problem.subsets(np.array(fresh))
-            for id, *lists in zip(fresh, *(guide.moves(subsets) for guide in self._guides), strict=True):
-                self._moves[id] = interleave(lists)
+            self._moves = {id: self._moves[id] for id in self.elite.tolist() if id in self._moves}
+            self._moves.update(zip(fresh, self._screen.moves(self._problem.subsets(np.array(fresh))), strict=True))
         return [self._moves[id] for id in ids.tolist()]
 
-    def neighbours(self, parents: np.ndarray, count: int) -> np.ndarray:
-        """Score each parent's next moves."""
-        moves = []
-        for id, own in zip(parents.tolist(), self._moves_of(parents), strict=True):
-            moves.append(own[self._visits[id] * count :][:count])
+    def breed(self, parents: np.ndarray, rng: np.random.Generator) -> None:
+        """Try each parent's next moves, and crosses with members of about its size."""
+        problem, padding, rounds = self._problem, self._padding, []
+        for id, moves in zip(parents.tolist(), self._moves_of(parents), strict=True):
+            rounds.append(moves[self._visits[id] * ROUND % len(moves) :][:ROUND])
             self._visits[id] += 1
-        return self._score(apply(self._problem.subsets(parents), moves, self._padding))
-
-    def children(self, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Score crosses of each parent with members of about its size."""
-        first = parents.repeat(MATES)
-        sizes = self._problem.sizes(first)
-        second = self.elite[rng.integers(self._sizes.searchsorted(sizes - 2), self._sizes.searchsorted(sizes + 3))]
-        subsets = self._problem.subsets
-        return self._score(recombine(subsets(first), subsets(second), self._padding, rng))
-
-    def _score(self, subsets: np.ndarray) -> np.ndarray:
-        sizes = (subsets < self._padding).sum(axis=1)
-        return self._problem.evaluate_subsets(
-            subsets[(self._problem.min_size <= sizes) & (sizes <= self._problem.max_size)]
-        )
+        subsets, sizes = problem.subsets(parents), problem.sizes(parents).repeat(MATES)
+        neighbours = apply(subsets, np.array(rounds), padding)
+        mates = self.elite[rng.integers(self._sizes.searchsorted(sizes - 2), self._sizes.searchsorted(sizes + 3))]
+        children = recombine(subsets.repeat(MATES, axis=0), problem.subsets(mates), padding, rng)
+        brood = np.vstack([neighbours, np.column_stack([children, np.full(len(children), padding)])])
+        sizes = (brood < padding).sum(axis=1)
+        self.admit(problem.evaluate_subsets(brood[(problem.min_size <= sizes) & (sizes <= problem.max_size)]))

@@ -1,48 +1,56 @@
 """Steps from one subset to the next, on rows of feature numbers.
 
-A move is a position in the subset and the feature to put there. The position past the end adds a feature, and the
-padding as the feature drops one.
+A move is a position in the subset and the feature to put there. The position `END` adds a feature, and the padding as
+the feature drops one. Both together change nothing.
 """
-
-from collections.abc import Sequence
 
 import numpy as np
 
-MOST = 300  # moves of one kind that are kept for a subset
+END = -1
+ADDITIONS, DROPS, SWAPS = 3, 2, 6  # in each round
+ROUND = ADDITIONS + DROPS + SWAPS
+ROUNDS = 40
 
 
-def best_first(values: np.ndarray, most: int = MOST) -> np.ndarray:
-    """The positions of the highest values. Minus infinity marks one to leave out."""
-    top = np.argpartition(-values, most)[:most] if len(values) > 2 * most else np.arange(len(values))
-    top = top[np.argsort(-values[top], kind="stable")[:most]]
-    return top[values[top] > -np.inf]
+def _best(gains: np.ndarray, per_round: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its best columns as rounds × `per_round`, and which of them are real."""
+    count, rows = ROUNDS * per_round, np.arange(len(gains))[:, None]
+    if gains.shape[1] > 4 * count:
+        top = np.argpartition(-gains, count, axis=1)[:, :count]
+        top = top[rows, np.argsort(-gains[rows, top], axis=1)]
+    else:
+        top = np.argsort(-gains, axis=1)[:, :count]
+    best, real = np.zeros((len(gains), count), int), np.zeros((len(gains), count), bool)
+    best[:, : top.shape[1]], real[:, : top.shape[1]] = top, gains[rows, top] > -np.inf
+    return best.reshape(len(gains), ROUNDS, -1), real.reshape(len(gains), ROUNDS, -1)
 
 
-def interleave(lists: Sequence[np.ndarray]) -> np.ndarray:
-    if len(lists) == 1:
-        return lists[0]
-    return np.concatenate(lists)[np.concatenate([np.arange(len(items)) for items in lists]).argsort(kind="stable")]
+def schedule(gains: np.ndarray, subsets: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Subsets × moves × 2, in rounds that hold the most promising moves left of each kind.
+
+    `features` lists the candidates in order, and then the padding. `gains[s, 0, j]` is for adding candidate j to subset
+    s, and `gains[s, 1 + i, j]` for putting it at position i; where it is there already, for dropping it.
+    """
+    padding, (count, width) = features[-1], subsets.shape
+    rows, inside = np.arange(count)[:, None], features.searchsorted(subsets)
+    gains = gains[:, : 1 + width, : len(features)].copy()
+    gains[:, :, -1] = gains[:, 1:][subsets == padding] = -np.inf
+    drop, may_drop = _best(gains[rows, 1 + np.arange(width), inside], DROPS)
+    gains[rows, :, inside] = -np.inf
+    add, may_add = _best(gains[:, 0], ADDITIONS)
+    swap, may_swap = _best(gains[:, 1:].reshape(count, -1), SWAPS)
+    out, into = np.divmod(swap, len(features))
+    positions = np.concatenate([np.full_like(add, END), drop, out], axis=2)
+    entering = features[np.concatenate([add, np.full_like(drop, -1), into], axis=2)]
+    real = np.concatenate([may_add, may_drop, may_swap], axis=2)
+    moves = np.stack([np.where(real, positions, END), np.where(real, entering, padding)], axis=3, dtype=np.int32)
+    return moves.reshape(count, -1, 2)
 
 
-def alternate(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Two rankings taken in turns, without repeats."""
-    both = interleave([first, second])
-    return both[np.sort(np.unique(both, return_index=True)[1])]
-
-
-def merge(*queues: tuple[np.ndarray, np.ndarray | int, np.ndarray | int]) -> np.ndarray:
-    """One list of moves from queues of (turns, positions, features), in the order of their turns."""
-    moves, end = np.empty((sum(len(queue[0]) for queue in queues), 2), np.int32), 0
-    for turns, positions, features in queues:
-        start, end = end, end + len(turns)
-        moves[start:end, 0], moves[start:end, 1] = positions, features
-    return moves[np.concatenate([queue[0] for queue in queues]).argsort(kind="stable")]
-
-
-def apply(subsets: np.ndarray, moves: list[np.ndarray], padding: int) -> np.ndarray:
+def apply(subsets: np.ndarray, moves: np.ndarray, padding: int) -> np.ndarray:
     """Each subset after each of its own moves."""
-    rows = np.column_stack([subsets, np.full(len(subsets), padding)]).repeat([len(own) for own in moves], axis=0)
-    positions, features = np.concatenate(moves).T
+    rows = np.column_stack([subsets, np.full(len(subsets), padding)]).repeat(moves.shape[1], axis=0)
+    positions, features = moves.reshape(-1, 2).T
     rows[np.arange(len(rows)), positions] = features
     return rows
 

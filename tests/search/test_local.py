@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 import fsel
-from fsel.search.moves import apply, recombine
+from fsel.search.moves import END, apply, recombine
 from fsel.tables.loading import from_arrays
 
 CANCER = from_arrays(*load_breast_cancer(return_X_y=True))
@@ -81,7 +81,7 @@ def test_it_keeps_to_the_sizes_asked_for(limits):
 
 
 def test_moves_add_drop_and_swap():
-    rows = apply(np.array([[1, 4, 9], [2, 3, 5]]), [np.array([[2, 7], [0, 9]]), np.array([[1, 0], [3, 8]])], 9)
+    rows = apply(np.array([[1, 4, 9], [2, 3, 5]]), np.array([[[END, 7], [0, 9]], [[1, 0], [END, 8]]]), 9)
     assert [sorted(set(row) - {9}) for row in rows.tolist()] == [[1, 4, 7], [4], [0, 2, 5], [2, 3, 5, 8]]
 
 

@@ -1,0 +1,100 @@
+"""Whether test scores, their intervals and the recommendation hold, under default settings.
+
+python -m benchmarks.honesty DATA [parts]
+"""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import fsel
+from benchmarks.common import command, load, print_table
+from fsel.runs.plan import Plan
+from fsel.tables.loading import from_arrays
+
+TRIALS = 200
+# Rows, columns, the share of the second class, and the metric that `auto` must choose.
+DESIGNS = [
+    (100, 20, 0.5, "accuracy"),
+    (60, 300, 0.5, "accuracy"),
+    (200, 8, 0.12, "balanced-accuracy"),
+    (1200, 8, 0.5, "accuracy"),
+]
+TABLES = [
+    *("wdbc", "spambase", "musk1", "madelon", "waveform40", "wine", "pima", "glass", "gems_dlbcl", "gems_srbct"),
+    *("gems_brain_tumor2", "ionosphere", "musk2", "mushroom", "nursery", "covertype", "vowel", "seeds"),
+    *("breast_cancer_original", "gems_leukemia1", "gems_leukemia2", "gems_brain_tumor1", "gems_9_tumors"),
+]
+
+
+def noise(_):
+    """20 tables of 60 × 2,000 with random labels."""
+    rng = np.random.default_rng(0)
+    results = [fsel.run(from_arrays(rng.normal(size=(60, 2_000)), rng.permutation(60) % 2)) for _ in range(20)]
+    yield {
+        "Best search score": f"{np.mean([result.front['search_score'].max() for result in results]):.3f}",
+        "Test score of the recommendation": f"{np.mean([result.recommended.test_score for result in results]):.3f}",
+        "Runs that warn": sum(any("chance" in text for text in result.warnings) for result in results),
+    }
+
+
+def _draw(rng, rows, columns, share):
+    labels, values = (rng.permutation(rows) < share * rows).astype(int), rng.normal(size=(rows, columns))
+    values[:, :4] += np.outer(labels, [1.2, 0.9, 0.6, 0.3])
+    return values, labels
+
+
+def coverage(_):
+    """How often the interval holds the true score: that of scikit-learn's model of the recommended subset, fitted on
+    the search rows and scored on 20,000 new ones."""
+    for rows, columns, share, metric in DESIGNS:
+        rng, gaps, covered = np.random.default_rng(rows), [], 0
+        new_values, new_labels = _draw(rng, 20_000, columns, share)
+        for seed in range(TRIALS):
+            values, labels = _draw(rng, rows, columns, share)
+            result = fsel.run(data := from_arrays(values, labels), seed=seed)
+            assert result.metric == metric
+            best, search = result.recommended, Plan(data, result.config).main.search
+            chosen, weights = data.positions(best.features), None if metric == "accuracy" else "balanced"
+            model = make_pipeline(StandardScaler(), LogisticRegression(class_weight=weights))
+            model.fit(values[search][:, chosen], labels[search])
+            truth = get_scorer(metric.replace("-", "_"))(model, new_values[:, chosen], new_labels)
+            covered += best.test_low <= truth <= best.test_high
+            gaps.append((best.test_score - truth, best.search_score - truth))
+        yield {
+            "Table": f"{rows:,} × {columns}",
+            "Metric": metric,
+            "Validation": result.validation,
+            "Covered": f"{covered / TRIALS:.1%}",
+            "Test score − truth": f"{np.mean(gaps, axis=0)[0]:+.3f}",
+            "Search score − truth": f"{np.mean(gaps, axis=0)[1]:+.3f}",
+        }
+
+
+def advice(folder):
+    """The recommendation against all features, in test score, averaged over seeds 10 to 12."""
+    means = []
+    for name in TABLES:
+        data = load(folder, name)
+        results = [fsel.run(data, seed=seed) for seed in range(10, 13)]
+        facts = [(one.recommended.size, one.recommended.test_score, one.all_features.test_score) for one in results]
+        size, ours, everything = np.mean(facts, axis=0)
+        means.append((size / len(data.features), ours, everything))
+        yield _advice_row(name, f"{size:.0f} of {len(data.features):,}", ours, everything)
+    share, ours, everything = np.mean(means, axis=0)
+    yield _advice_row("Mean", f"{share:.0%}", ours, everything)
+
+
+def _advice_row(name, size, ours, everything):
+    return {"Table": name, "Features": size, "Recommended": f"{ours:.3f}", "All features": f"{everything:.3f}"}
+
+
+PARTS = {part.__name__: part for part in (noise, coverage, advice)}
+
+if __name__ == "__main__":
+    arguments = command(__doc__, PARTS).parse_args()
+    for part in arguments.parts:
+        print(f"## {part}\n\n{PARTS[part].__doc__}\n")
+        print_table(PARTS[part](arguments.data))
