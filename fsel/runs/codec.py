@@ -70,7 +70,7 @@ class _Encoder:
             self.arrays[name := f"array{len(self.arrays)}"] = value
             return name
         if isinstance(value, pd.DataFrame):
-            return {"columns": value.columns.tolist(), "blocks": list(self._blocks(value))}
+            return {"rows": len(value), "columns": value.columns.tolist(), "blocks": list(self._blocks(value))}
         if is_dataclass(value):
             return self.fields(value, ())
         if isinstance(value, Mapping):
@@ -122,7 +122,7 @@ class _Decoder:
         elif kind is np.ndarray:
             return self._array(value)
         elif kind is pd.DataFrame:
-            blocks = [self._block(block) for block in value["blocks"]]
+            blocks = [self._block(block) for block in value["blocks"]] or [pd.DataFrame(index=range(value["rows"]))]
             names = self.value(list[str], value["columns"])
             return pd.concat(blocks, axis=1)[list(range(len(names)))].set_axis(names, axis=1)
         elif is_dataclass(kind):

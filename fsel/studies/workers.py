@@ -1,6 +1,6 @@
 """Whole runs in local processes."""
 
-import signal
+import os
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from joblib.externals.loky import ProcessPoolExecutor
 
 from fsel.runs.config import RunConfig
+from fsel.studies.lifeline import attach
 from fsel.studies.records import Record, perform
 from fsel.tables.dataset import Dataset
 
 POLL_SECONDS = 0.2
-IDLE_SECONDS = 20  # after which a worker ends, as it must when its parent was killed
+IDLE_SECONDS = 20
 CRASHED = "Its process died, perhaps for lack of memory. Use fewer workers or a smaller table."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -30,9 +31,8 @@ Outcomes = Generator[tuple[str, Record]]
 
 
 def _worker() -> Any:
-    """One process to an executor, so that a crash costs only the run that caused it. Ctrl-C is the parent's."""
-    deaf = (signal.SIGINT, signal.SIG_IGN)
-    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=signal.signal, initargs=deaf, env=_ONE_THREAD)
+    """One process to an executor, so that a crash costs only the run that caused it."""
+    return ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=attach, initargs=(os.getpid(),), env=_ONE_THREAD)
 
 
 def locally(tables: Mapping[str, Dataset], orders: Sequence[Order], stop: Event, workers: int) -> Outcomes:

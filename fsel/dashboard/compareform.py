@@ -1,0 +1,151 @@
+"""The form of a study. What it does not ask comes from the Search page."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from fsel.dashboard.forms import Form, bound, label_of
+from fsel.dashboard.runform import SUGGESTED, wanted
+from fsel.dashboard.workspace import Workspace
+from fsel.errors import FselError
+from fsel.report.escaping import markdown
+from fsel.runs.config import RunConfig
+from fsel.settings import Component, split_spec
+from fsel.studies.design import Design
+from fsel.studies.file import short_name
+from fsel.studies.grid import EVALUATIONS, Study
+from fsel.tables.dataset import Dataset
+from fsel.tables.loading import load
+from fsel.tables.raw import unique_names
+from fsel.tables.samples import SAMPLES
+
+USUAL = {
+    "initializer": ["igr", "greedy", "random", "distinct-random", "small-random"],
+    "searcher": ["pareto-local", "mtlbo-md", "nsga2", "moead-mrps"],
+    "classifier": ["logistic", "knn", "elm"],
+}
+OF_THE_STUDY = ("seed", "threads", "generations", "time_limit", "max_evaluations", "validation", "preset")
+OF_THE_TABLE = ("include", "exclude", "costs")
+_RUN, _DESIGN = RunConfig.declarations(), Design.declarations()
+
+
+@dataclass
+class Draft:
+    varied: list[str] = field(default_factory=lambda: ["initializer"])
+    """The compared setting, and perhaps a second."""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    samples: list[str] = field(default_factory=list)
+    uploads: list[Any] = field(default_factory=list)
+    seeds: int = 5
+    run: dict[str, Any] = field(default_factory=dict)
+    design: dict[str, Any] = field(default_factory=dict)
+
+    def chosen(self, name: str) -> list[str]:
+        return self.values.get(name, [value for value in USUAL[name] if value in _components(name)])
+
+
+def _components(name: str) -> dict[str, Component]:
+    return _RUN[name].choices  # type: ignore[return-value]
+
+
+def _searcher(spec: str) -> Any:
+    return _components("searcher")[split_spec(spec)[0]].load()
+
+
+def draft() -> Draft:
+    return st.session_state.setdefault("draft", Draft())
+
+
+def _shared(workspace: Workspace, data: Dataset, draft: Draft) -> dict[str, Any]:
+    dropped = {*OF_THE_STUDY, *draft.varied, *(OF_THE_TABLE if draft.samples or draft.uploads else ())}
+    dropped |= {"size"} if "searcher" in draft.varied else set()
+    return {name: value for name, value in wanted(workspace.settings, data).items() if name not in dropped}
+
+
+def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
+    offered = [name for name in USUAL if name != "classifier" or data.target is not None]
+    draft.varied = [name for name in draft.varied if name in offered] or offered[:1]
+    first, second = draft.varied[0], next(iter(draft.varied[1:]), None)
+
+    def vary(*names: str | None) -> None:
+        draft.varied = [name for name in dict.fromkeys(names) if name]
+
+    bound(
+        st.selectbox,
+        "Compare",
+        "study.first",
+        first,
+        lambda name: vary(name, second),
+        options=offered,
+        format_func=label_of,
+    )
+    _values(draft, first)
+    bound(
+        st.number_input,
+        "Seeds",
+        "study.seeds",
+        draft.seeds,
+        lambda count: setattr(draft, "seeds", count),
+        min_value=1,
+        max_value=100,
+        help="Each seed holds out other rows, the same for every method.",
+    )
+    run = Form("study", _RUN, draft.run)
+    run.field("max_evaluations", placeholder=str(EVALUATIONS))
+    if "searcher" in draft.varied and any(_searcher(name).fixed_size for name in draft.chosen("searcher")):
+        run.field("size", placeholder=str(SUGGESTED["size"]))
+
+    with st.expander("More", icon=":material/tune:"):
+        others = {"options": [name for name in offered if name != first], "index": None, "format_func": label_of}
+        bound(st.selectbox, "Repeat for each", "study.second", second, lambda name: vary(first, name), **others)
+        if second:
+            _values(draft, second)
+        alike = [name for name, sample in SAMPLES.items() if (sample.target is None) == (data.target is None)]
+        draft.samples = [name for name in draft.samples if name in alike]
+        save = lambda names: setattr(draft, "samples", names)  # noqa: E731
+        bound(st.multiselect, "Add sample tables", "study.samples", draft.samples, save, options=alike, wrap=True)
+        draft.uploads = st.file_uploader(
+            "Add your tables", accept_multiple_files=True, help="Their layout and target are guessed."
+        )
+        Form("study", _DESIGN, draft.design).fields(["correction", "alpha"])
+
+    runs = draft.seeds * (1 + len(draft.samples) + len(draft.uploads))
+    for name in draft.varied:
+        runs *= len(draft.chosen(name))
+    shared = ", ".join(label_of(name).lower() for name in _shared(workspace, data, draft))
+    st.caption(markdown(f"{runs:,} runs." + (f" As on the Search page: {shared}." if shared else "")))
+
+
+def _values(draft: Draft, name: str) -> None:
+    labels = {key: component.label for key, component in _components(name).items()}
+    bound(
+        st.multiselect,
+        f"{label_of(name)}s",
+        f"study.values.{name}",
+        draft.chosen(name),
+        lambda values: draft.values.update({name: values}),
+        options=list(labels),
+        format_func=labels.get,
+        wrap=True,
+    )
+
+
+def study_of(workspace: Workspace, data: Dataset, draft: Draft) -> Study:
+    vary: dict[str, list[Any]] = {name: draft.chosen(name) for name in draft.varied}
+    for name, values in vary.items():
+        if not values:
+            raise FselError(f"No {name} is chosen. Choose at least one.")
+    if "searcher" in vary:
+        size = draft.run.get("size", SUGGESTED["size"])
+        vary["searcher"] = [{"searcher": s, "size": size} if _searcher(s).fixed_size else s for s in vary["searcher"]]
+    settings = _shared(workspace, data, draft) | {"max_evaluations": draft.run.get("max_evaluations", EVALUATIONS)}
+    tables = [data, *(load(SAMPLES[name].path, SAMPLES[name].target or False) for name in draft.samples)]
+    for upload in draft.uploads:
+        try:
+            tables.append(load(upload, None if data.target is not None else False))
+        except FselError as error:
+            raise FselError(f"{upload.name}: {error}") from None
+    names = unique_names([short_name(table.name) for table in tables])[0]
+    design = Design.of({"seeds": draft.seeds, "settings": settings, "vary": vary, **draft.design})
+    return Study(dict(zip(names, tables, strict=True)), design)

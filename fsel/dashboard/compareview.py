@@ -1,0 +1,133 @@
+"""A study's findings, as they come."""
+
+from datetime import timedelta, timezone
+
+import streamlit as st
+
+from fsel.dashboard import parts, session
+from fsel.dashboard.chart import chart
+from fsel.dashboard.compare import OpenStudy
+from fsel.dashboard.workspace import JOBS
+from fsel.report import study_figures, study_report
+from fsel.report.escaping import markdown
+from fsel.studies.findings import Findings
+from fsel.studies.tables import TABLES, Table, all_tables, failures, ranking
+from fsel.studies.verdicts import verdicts
+from fsel.tables.writing import to_csv
+
+POLL_SECONDS = 1.5
+FRONTS, CONVERGENCE, POPULATIONS = "Fronts", "Convergence", "Populations"
+TABLE_NAMES = {
+    "best": "Best",
+    "deviations": "Deviations",
+    "by-size": "By size",
+    "hypervolume": "Hypervolume",
+    "effort": "Effort",
+    "tests": "Significance",
+}
+
+
+def choose(studies: list[OpenStudy]) -> OpenStudy | None:
+    """The newest, unless the user picks another."""
+    if len(studies) < 2:
+        return studies[0] if studies else None
+    zone = timezone(timedelta(minutes=-(st.context.timezone_offset or 0)))
+    labels = {study.folder.name: f"{study.started.astimezone(zone):%d %b %Y, %H:%M:%S}" for study in studies}
+    name = st.selectbox("Study", labels, format_func=labels.__getitem__, label_visibility="collapsed", width=210)
+    return next(study for study in studies if study.folder.name == name)
+
+
+def more(study: OpenStudy) -> None:
+    downloads = {
+        "HTML report": ("report.html", lambda found: study_report.report(found, all_tables(found))),
+        "Runs as CSV": ("results.csv", lambda found: to_csv(found.results())),
+        "Tables as LaTeX": ("tables.tex", lambda found: study_report.latex(all_tables(found))),
+        "Everything, zipped": ("study.zip", study_report.bundle),
+    }
+    with st.popover("Export", icon=":material/download:"):
+        for label, (name, make) in downloads.items():
+            st.download_button(label, lambda make=make: make(study.findings), name, on_click="ignore", width="stretch")  # type: ignore[misc]
+        if st.button("Delete this study", icon=":material/delete:", type="tertiary"):
+            study.delete()
+            st.rerun()
+
+
+def watch(study: OpenStudy) -> None:
+    polling = study.active
+
+    @st.fragment(run_every=POLL_SECONDS if polling else None)
+    def view() -> None:
+        if polling and not study.active:
+            st.rerun()  # ends the polling, and frees Start
+        with session.reporting():
+            findings = study.findings
+            _summary(study, findings)
+            if findings.succeeded:
+                _figures(findings, study.folder.name)
+                _tables(findings)
+
+    view()
+
+
+def _summary(study: OpenStudy, findings: Findings) -> None:
+    job, done, total = study.job, len(findings.ended), len(findings.trials)
+    caption = markdown(f"{done:,} of {total:,} runs. {' '.join(findings.notes)}")
+    with st.card(markdown(findings.title[:1].upper() + findings.title[1:]), caption=caption, height="content"):
+        with st.container():  # always there, so that the rest keeps its place
+            if job and job.active:
+                place = JOBS.place(job)
+                st.progress(done / total, f"Number {place} in the queue" if place else None if done else "Starting")
+            else:
+                parts.warnings(findings.warnings)
+            if job and job.error:
+                session.show_error(job.error)
+        if findings.succeeded:
+            for verdict in verdicts(findings):
+                st.markdown(("So far: " if done < total else "") + markdown(verdict))
+            _table(ranking(findings))
+        if len(findings.succeeded) < done:
+            _table(failures(findings))
+
+
+def _table(table: Table) -> None:
+    if not table.cells.empty:
+        st.dataframe(table.cells, hide_index=True)
+    parts.note(table.note)
+
+
+def _switch(label: str, options: list[str], key: str, **more: object) -> str:
+    options = list(options)
+    chosen = st.segmented_control(
+        label, options, default=options[0], required=True, key=f"study.{key}", label_visibility="collapsed", **more
+    )  # type: ignore[call-overload]
+    return chosen or options[0]
+
+
+def _figures(findings: Findings, id: str) -> None:
+    panels = findings.design.panels
+    with st.card("Charts", height="content"):
+        with st.container(horizontal=True):
+            kind = _switch("Chart", [FRONTS, CONVERGENCE, POPULATIONS], "chart")
+            panel = st.selectbox("For", panels, label_visibility="collapsed", width=170) if panels[1:] else panels[0]
+            if kind == FRONTS:
+                choice = _switch("Rows", ["Test rows", "Search rows"][not findings.tested :], f"rows.{findings.tested}")
+                pooled = st.toggle("Pool the seeds")
+                figure = study_figures.fronts_figure(findings, panel, choice.split()[0].lower(), pooled)
+                caption = study_report.POOLED if pooled else study_report.FRONTS
+            elif kind == CONVERGENCE:
+                choice = _switch("Measure", ["Best score", "Hypervolume"][: 1 + findings.same_objectives], "curve")
+                measure = "search" if choice == "Best score" else "hypervolume"
+                figure, caption = study_figures.convergence_figure(findings, panel, measure), study_report.CONVERGENCE
+            else:
+                choice, figure, caption = (
+                    "",
+                    study_figures.populations_figure(findings, panel),
+                    study_report.POPULATIONS,
+                )
+        chart(figure, "study", view=f"{id} {kind} {panel} {choice}")
+        parts.note(caption)
+
+
+def _tables(findings: Findings) -> None:
+    with st.card("Tables", height="content"):
+        _table(TABLES[_switch("Table", list(TABLE_NAMES), "table", format_func=TABLE_NAMES.get)](findings))

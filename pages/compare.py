@@ -1,0 +1,38 @@
+"""Which initializer, searcher or classifier is best on this table."""
+
+import streamlit as st
+
+from fsel.dashboard import compare, compareform, compareview, parts, session
+
+workspace = session.workspace()
+data = parts.require_data(workspace)
+draft, studies = compareform.draft(), compare.studies(workspace)
+
+with parts.header("Compare", parts.described(data)):
+    study = compareview.choose(studies)
+    running = bool(study and study.active)
+    if study:
+        compareview.more(study)
+    resume = study and study.resumable and st.button("Resume", icon=":material/resume:")
+    start = st.button("Start", type="primary", icon=":material/play_arrow:", disabled=running, width=110)
+    stop = st.button("Stop", icon=":material/stop:", disabled=not running, width=110)
+
+left, right = st.columns([1, 3.3], gap="medium")
+with left:
+    compareform.show(workspace, data, draft)
+
+with right:
+    with st.container(), session.reporting():
+        if start and not running:
+            compare.start(workspace, compareform.study_of(workspace, data, draft))
+        elif study and resume:
+            study.resume()
+        elif study and stop:
+            study.stop()
+        if start or resume or stop:
+            st.rerun()
+    if study:
+        compareview.watch(study)
+    else:
+        advice = "Every method gets the same splits and the same budget. Press **Start** to see which does best."
+        parts.empty("leaderboard", "Ready to compare", advice)

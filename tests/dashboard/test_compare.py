@@ -1,0 +1,89 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from fsel.dashboard import compare
+from fsel.dashboard.workspace import JOBS
+
+
+@pytest.fixture
+def page(app):
+    app.workspace.use_sample("wine")
+    app.go("compare").text_input(key="study.max_evaluations").set_value("40").run()
+    return app
+
+
+def finish(app):
+    study = compare.studies(app.workspace)[0]
+    assert study.job.wait(900)
+    app.go("compare")
+    return study
+
+
+def test_a_study_is_built_stopped_and_resumed_after_a_restart(page, open_app):
+    page.workspace.settings.update(max_size=6, generations=3)
+    page.selectbox(key="study.first").set_value("searcher").run()
+    page.multiselect(key="study.values.searcher").set_value(["nsga2", "dga"]).run()
+    page.multiselect(key="study.samples").set_value(["churn"]).run()
+    page.number_input(key="study.seeds").set_value(2).run()
+    assert "8 runs. As on the Search page: max size." in page.words
+
+    page.press("Start").press("Stop")
+    study = finish(page)
+    assert "runs have yet to be made" in page.words
+    JOBS.forget(study.folder)  # as a restart does
+    finish(page.go("compare").press("Resume"))
+    assert len(study.findings.succeeded) == 8
+    assert "yet to be made" not in page.words and "Too few data sets" in page.words
+    assert {
+        (config.searcher, config.size, config.max_size, config.generations)
+        for config in study.job.study.configs.values()
+    } == {
+        ("nsga2", None, 6, None),
+        ("dga", (5,), 6, None),
+    }
+    assert sorted(page.dataframe[0].value["Method"]) == ["dga", "nsga2"]
+
+    stranger = open_app()
+    stranger.workspace.use_sample("wine")
+    assert "Ready to compare" in stranger.go("compare").words
+    assert "Ready to compare" in page.press("Delete this study").words
+    assert not study.folder.exists()
+
+
+def test_a_mistake_is_shown_and_starts_nothing(page):
+    page.text_input(key="study.max_evaluations").set_value("lots").run()
+    assert "whole number" in page.press("Start").words
+    page.multiselect(key="study.values.initializer").set_value([]).run()
+    assert "No initializer is chosen" in page.press("Start").words
+    assert not compare.studies(page.workspace)
+
+
+def test_a_few_clicks_say_which_initializer_is_best(visit):
+    visitor = visit()
+    visitor.use_sample("wine")
+    visitor.sees("Ready to search")
+    visitor.go("Compare")
+    visitor.sees("Ready to compare")
+    visitor.type("Max evaluations", "150")
+    visitor.press("Start")
+    visitor.sees("25 of 25 runs")
+    visitor.sees("has the best mean test score")
+    expect(visitor.page.locator("#chart-study .legendtext")).to_have_count(5)
+
+    visitor.page.reload()
+    visitor.sees("25 of 25 runs")
+    visitor.page.get_by_role("radio", name="Populations").click()
+    expect(visitor.page.locator("#chart-study .annotation")).to_have_count(5)
+    visitor.page.get_by_role("radio", name="Significance").click()
+    visitor.sees("corrected resampled t-test")
+
+    visitor.press("Export")
+    with zipfile.ZipFile(visitor.download("Everything, zipped")) as bundle:
+        results = pd.read_csv(io.BytesIO(bundle.read("results.csv")))
+        assert {"report.html", "tables.tex"} < set(bundle.namelist())
+    assert results.groupby("initializer")["test_score"].count().tolist() == [5] * 5
+    assert results["evaluations"].max() == 150
