@@ -45,7 +45,7 @@ def test_a_study_is_built_stopped_and_resumed_after_a_restart(page, open_app):
         ("nsga2", None, 6, None),
         ("dga", (5,), 6, None),
     }
-    assert sorted(page.dataframe[0].value["Method"]) == ["dga", "nsga2"]
+    assert sorted(page.dataframe[0].value["Method"]) == ["dga, size=5", "nsga2"]
 
     stranger = open_app()
     stranger.workspace.use_sample("wine")
