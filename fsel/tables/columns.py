@@ -43,9 +43,7 @@ class Columns:
         for position in np.flatnonzero(kinds == "C").tolist():
             self._read_categorical(position, position in numeric)
         for position in np.flatnonzero(np.isin(kinds, list("mM"))).tolist():
-            column = frame.iloc[:, position]
-            origin = pd.Timestamp(0, tz=column.dt.tz) if kinds[position] == "M" else pd.Timedelta(0)
-            self.matrix[:, position] = (column - origin).dt.total_seconds()
+            self.matrix[:, position] = _seconds(frame.iloc[:, position])
             self.dates |= {position} if kinds[position] == "M" else set()
         self._blank_out()
         for position in categorical:
@@ -185,6 +183,13 @@ def _numbers(frame: pd.DataFrame, others: np.ndarray) -> np.ndarray:
         frame = frame.copy(deep=False)
         frame.isetitem(others.tolist(), np.zeros((len(frame), len(others)), bool))
     return np.asfortranarray(frame.to_numpy(float, copy=True))
+
+
+def _seconds(column: pd.Series) -> pd.Series:
+    """A span, or a date as the span since 1970. By way of Arrow, its own types become NumPy's."""
+    plain = pa.array(column).to_pandas(date_as_object=False)
+    span = plain - pd.Timestamp(0, tz=plain.dt.tz) if column.dtype.kind == "M" else plain
+    return span.dt.total_seconds()
 
 
 def _is_numeric(numbers: np.ndarray, words: np.ndarray, unit: bool) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsel.errors import unknown
+from fsel.errors import FselError, unknown
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +53,10 @@ class Dataset:
         try:
             return [self._position[str(name)] for name in features]
         except KeyError as error:
-            raise unknown("feature", error.args[0], self.features, field) from None
+            name = error.args[0]
+        if name in self.left_out:
+            raise FselError(f"{name!r} was left out ({self.left_out[name]}). Put it back with keep.", field)
+        raise unknown("feature", name, self.features, field)
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {self.rows:,} rows, {len(self.features):,} features, target={self.target!r})"

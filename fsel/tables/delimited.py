@@ -160,7 +160,7 @@ def _is_total(row: Row, first: str, text: bytes) -> bool:
 def _is_note(row: Row, apart: bool, needed: int) -> bool:
     """A line of prose, which a row that was cut short is not."""
     first = row[0].strip()
-    if first.startswith(("```", "# ", "\x1a")) and len(row) < needed:
+    if re.match(r"```|# |\x1a|\(\d+ rows?\b", first) and len(row) < needed:
         return True
     alone = needed > 2 and is_blank(row[1:]) and not is_number(first)
     return alone and (apart or len(row) >= needed or ": " in first or first.count(" ") > 2)

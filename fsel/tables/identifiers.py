@@ -1,16 +1,17 @@
 """Columns that name a row instead of describing it: row numbers, IDs, dates and free text."""
 
 import re
+from string import digits
 
 import numpy as np
 
 from fsel.tables.columns import Columns
-from fsel.tables.names import says_counter, says_id, says_nothing, says_subject
+from fsel.tables.names import says_counter, says_id, says_nothing, says_quantity, says_subject
 
 MAX_LEVELS = 1000
 ROW_NUMBER = "a row number, which gives the class away if the rows are sorted"
 IDENTIFIER = "an ID, which names a row and does not describe it"
-_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T].*)?|\d\d?[./-]\d\d?[./-]\d{4}( .*)?").fullmatch
+_DATE = re.compile(r"(\d{4}([-/]\d\d){2}|(\d\d?[./-]){2}\d{4}|(\d\d?/){2}\d\d)([ T].*)?").fullmatch
 _MAYBE_ID = re.compile("id|no|nr|num|code|name|key|#|^[^0-9]*$|unnamed|level", re.I).search
 
 
@@ -23,7 +24,9 @@ def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
         name = columns.names[position]
         if position in columns.dates:
             continue
-        if position not in columns.levels and _is_row_number(columns, position):
+        if position in columns.levels and all(map(_DATE, columns.levels[position][:MAX_LEVELS])):
+            reasons[position] = "a date"
+        elif position not in columns.levels and _is_row_number(columns, position):
             reasons[position] = ROW_NUMBER
         elif (position == 0 or _MAYBE_ID(name)) and _is_id(columns, position):
             reasons[position] = IDENTIFIER
@@ -42,7 +45,7 @@ def _is_unnamed(columns: Columns, position: int) -> bool:
 
 
 def _is_row_number(columns: Columns, position: int) -> bool:
-    """For whole numbers. Under a name of its own, only 1, 2, 3 ... is a row number."""
+    """For whole numbers. Under a name of its own, a row number counts by ones: from 0 or 1, or in the first column."""
     summary, rows = columns.summary, len(columns.matrix)
     count, low = summary.count[position], summary.low[position]
     span, unique = summary.high[position] - low + 1, summary.distinct[position] == count
@@ -50,7 +53,8 @@ def _is_row_number(columns: Columns, position: int) -> bool:
         return False
     unnamed = _is_unnamed(columns, position)
     counter = unnamed or (len(columns.names[position]) < 10 and says_counter(columns.names[position]))
-    if not counter and not (unique and span == count >= 10 and low <= 1):
+    by_ones = unique and span == count >= 10 and (low <= 1 or position == 0)
+    if not counter and (not by_ones or says_quantity(columns.names[position])):
         return False
     column = columns.matrix[:, position]
     steps = np.diff(column[~np.isnan(column)])
@@ -72,7 +76,11 @@ def _is_id(columns: Columns, position: int) -> bool:
         return says_id(name) or distinct >= 20 or (coded and distinct >= 5)
     if says_id(name):  # with few values, such as region_id, it is a category
         return distinct >= 20 or 2 * distinct > count or name.lower() == "id"
-    if _is_unnamed(columns, position) and levels is None and distinct >= max(20, 0.8 * count):
+    if levels is not None:  # S1, S2 ... S40 in the first column, whatever it is called
+        stem = levels[0].rstrip(digits)
+        coded = position == 0 and " " not in stem.strip() and all(level.rstrip(digits) == stem for level in levels)
+        return coded and distinct >= 20
+    if _is_unnamed(columns, position) and distinct >= max(20, 0.8 * count):
         # With no name to go by: long numbers that seldom repeat, ahead of measurements that are all far smaller.
         size = np.nanmedian(columns.matrix[:, position])
         return summary.low[position] > 0 and size >= 1e5 and not (np.delete(summary.high, position) > size / 10).any()
@@ -84,8 +92,6 @@ def _too_varied(columns: Columns, position: int) -> str | None:
     if not (distinct > MAX_LEVELS or (distinct > 10 and 2 * distinct > count) or 5 < distinct == count):
         return f"a mix of numbers and words, such as {columns.mixed[position]}" if position in columns.mixed else None
     levels = columns.levels[position]
-    if _DATE(levels[0]) and _DATE(levels[-1]):
-        return "a date"
     if distinct == count and not any(" " in level for level in levels[:20]):
         return IDENTIFIER
     return f"free text or codes: {distinct:,} different values in {count:,} cells"

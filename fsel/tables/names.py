@@ -2,8 +2,14 @@
 
 import re
 
-_SUBJECT = "subject|subj|patient|participant|person|individual|user|customer|client|speaker|animal|mouse|donor|molecule"
-_RECORD = "sample|record|row|case|serial|sl|sr|s|obs|observation|passenger|employee|student|account|order|item|id"
+_SUBJECT = (
+    "subject|subj|patient|participant|respondent|person|individual|user|customer|cust|client|speaker|animal|mouse|"
+    "donor|molecule"
+)
+_RECORD = (
+    "sample|specimen|record|row|case|serial|sl|sr|s|obs|observation|passenger|employee|emp|student|member|account|"
+    "order|invoice|transaction|policy|claim|loan|item|id"
+)
 _NUMBER = "id|no|nr|num|number|code|name|key"
 
 
@@ -20,12 +26,18 @@ def says_subject(name: str) -> bool:
 
 def says_id(name: str) -> bool:
     """`id` as a word of its own, so not `acid`, `humidity` or the gene `ID2`."""
-    return _named(rf"(.* )?(id|uuid|guid|identifier)|id [a-z ]+|({_RECORD})( code)? ?({_NUMBER})", name)
+    return _named(rf"(.* )?(id|uid|uuid|guid|identifier|mrn|ssn)|id [a-z ]+|({_RECORD})( code)? ?({_NUMBER})", name)
 
 
 def says_counter(name: str) -> bool:
     """A name for row numbers that a measurement may have too: NO is also a gas."""
     return _named("index|idx|level 0|row|no|nr|num|number|n|obs|case|sample|record|serial|key|rownames?", name)
+
+
+def says_quantity(name: str) -> bool:
+    """Something that a table may well list in steps of one."""
+    quantities = "age|year|dose|temp(erature)?|weight|height|depth|width|(wave)?length|size|distance|income|price|score"
+    return _named(rf"(.* )?({quantities})s?( .*)?", name)
 
 
 def says_nothing(name: str) -> bool:

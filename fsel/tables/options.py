@@ -1,8 +1,10 @@
 """Every correction that a user can make to how a table is read. Loads without NumPy or pandas."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from fsel.errors import FselError
 from fsel.settings import Declared, setting, whole
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
@@ -14,6 +16,8 @@ PARSING = ("separator", "header", "decimal", "text_encoding", "sheet", "transpos
 
 def column(value: Any) -> str | bool:
     """a column's name, or False for none"""
+    if not isinstance(value, Hashable):  # the labels themselves
+        raise FselError("target takes a column's name. Add the labels to the table as a column, and name that.")
     return False if value is False else str(value)
 
 

@@ -85,12 +85,12 @@ class RawTable:
 
 def from_frame(frame: pd.DataFrame) -> Parsed:
     """A DataFrame as it is. An index that has a name becomes a column, since it may tell subjects apart."""
-    index = [str(name) for name in frame.index.names if name is not None and name not in frame.columns]
-    if len(index) == frame.index.nlevels:
-        frame = frame.reset_index(allow_duplicates=True) if frame.columns.nlevels == 1 else frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if levels and frame.columns.nlevels == 1:
+        frame = frame.reset_index(levels, allow_duplicates=True)
     names = [str(name) for name in frame.columns.tolist()]
     header = {"header": 0} if names == [str(position) for position in range(len(names))] else {}
-    return Parsed(frame.copy(deep=False), names, header, row_names=index)
+    return Parsed(frame.copy(deep=False), names, header, row_names=list(map(str, levels)))
 
 
 def unique_names(given: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """Giving each column its role: target, feature, group, or left out with a reason."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -81,7 +81,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
             summary = Summary.of(matrix)
 
     reasons = {p: reason for p, reason in reasons.items() if p not in chosen.categorical | chosen.numeric}
-    reasons |= _uninformative(summary, len(table))
+    reasons |= _uninformative(summary, len(table), columns.levels)
     if groups is not None:
         reasons[groups] = "the group column: rows that share a value stay on one side of every split"
     reasons |= dict.fromkeys(chosen.drop, "dropped on request")
@@ -116,11 +116,13 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     return replace(data, warnings=(*warnings, *cautions(data)))
 
 
-def _uninformative(summary: Summary, rows: int) -> dict[int, str]:
-    """One value beside gaps, such as a tick or nothing, is reported apart: the user may want to fill the gaps."""
+def _uninformative(summary: Summary, rows: int, categorical: Container[int]) -> dict[int, str]:
+    """One number beside gaps is constant once they are filled. A tick or nothing is two levels, if both are common."""
     reasons = {}
     for position in np.flatnonzero(summary.distinct <= 1).tolist():
         count = summary.count[position]
+        if position in categorical and min(count, rows - count) >= 5:
+            continue
         reasons[position] = "constant" if count == rows else "constant but for its gaps" if count else "empty"
     return reasons
 

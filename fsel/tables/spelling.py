@@ -21,13 +21,14 @@ def _number(mark: str, other: str) -> str:
 
 
 WITH_POINT, WITH_COMMA = _number(".", ","), _number(",", ".")
+CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF"
 _AROUND = (
-    r"^(?P<sign>[+-]?)(?P<before>[$€£¥₹]?) ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?) ?"
+    rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY}|) ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?) ?"
     r"(?P<after>(?:[%‰$€£¥₹°\pL][\pL/²³]{0,11})?)$"
 )
 _LOOKALIKES = str.maketrans("０１２３４５６７８９．，－＋−\u202f\u2009\xa0", "0123456789.,-+-   ")
 _point, _comma = re.compile(WITH_POINT).fullmatch, re.compile(WITH_COMMA).fullmatch
-_measure = re.compile(r"[+-]?[$€£¥₹] ?[\d.,]+|[+-]?[\d.,]+(?: ?[%$€£¥°]| [^\W\d]+)").fullmatch
+_measure = re.compile(rf"[+-]?(?:{CURRENCY}) ?[\d.,]+|[+-]?[\d.,]+(?: ?[%$€£¥°]| [^\W\d]+)").fullmatch
 _no_number = re.compile(NO_NUMBER).fullmatch
 
 

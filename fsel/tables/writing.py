@@ -14,7 +14,7 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 
 from fsel.errors import FselError
-from fsel.tables.spelling import marks
+from fsel.tables.spelling import CURRENCY, marks
 
 SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
 SHEET_DIGITS = 15
@@ -24,7 +24,7 @@ _starts_formula = re.compile(r"\s*(?:[=@]|[+-].*\w)", re.DOTALL).match
 
 def inert(cell: Any) -> Any:
     """Text that a spreadsheet would calculate gets a leading apostrophe. Numbers and a bare + or - stay as they are."""
-    if isinstance(cell, str) and _starts_formula(cell) and not marks(re.sub("[%$€£¥₹]", "", cell).strip()):
+    if isinstance(cell, str) and _starts_formula(cell) and not marks(re.sub(f"%|{CURRENCY}", "", cell).strip()):
         return "'" + cell
     return cell
 

@@ -84,14 +84,18 @@ def test_no_target_makes_every_column_a_feature():
     [
         ("anything", np.arange(1, N + 1), "row number"),
         ("anything", [np.nan, *range(1, N)], "row number"),
+        ("anything", np.arange(1001, 1001 + N), "row number"),
         ("Unnamed: 0", SHUFFLED * 7, "row number"),
         ("Unnamed: 0", [*range(40), *range(20)], "row number"),
         ("No.", SHUFFLED + 100, "row number"),
         ("PassengerId", SHUFFLED * 977, "an ID"),
         ("Sample code number", SHUFFLED * 977, "an ID"),
+        ("custid", SHUFFLED * 977, "an ID"),
+        ("MRN", SHUFFLED * 977, "an ID"),
         ("barcode", [f"TCGA-{n}-X" for n in SHUFFLED], "an ID"),
         ("remark", [f"seen on day {n % 50}" for n in SHUFFLED], "free text"),
         ("seen", pd.date_range("2020-01-01", periods=N).astype(str), "a date"),
+        ("seen", [f"{n % 9 + 1}/12/20" for n in SHUFFLED], "a date"),
         ("site", 3, "constant"),
         ("spare", np.nan, "empty"),
     ],
@@ -106,6 +110,8 @@ def test_a_column_that_describes_nothing_is_left_out_and_can_be_put_back(name, c
     ("name", "cells"),
     [
         ("age", np.arange(20, 20 + N)),
+        ("Age (years)", np.arange(N)),
+        ("ticked", np.where(BINARY, "x", "")),
         ("income", np.sort(SHUFFLED**2 * 1000 + 100_000)),
         ("rank", SHUFFLED + 1),
         ("uric_acid", SHUFFLED * 3),
@@ -135,6 +141,8 @@ def test_a_repeating_id_becomes_the_group_unless_that_is_undone():
     assert load(frame, groups="a").features == ("b",)
     assert load(table(user_id=10**18 + SHUFFLED // 2)).groups == "user_id"
     assert load(frame.set_index("patient")).groups == "patient"
+    assert load(frame.set_index("patient", append=True)).groups == "patient"
+    assert load(table(plate=[f"S{n // 3}" for n in SHUFFLED])).groups == "plate"
 
 
 @pytest.mark.parametrize(
@@ -169,6 +177,7 @@ def test_rows_without_a_label_are_dropped_and_counted_and_tiny_classes_stay():
     ("options", "field"),
     [
         ({"target": "clas"}, "target"),
+        ({"target": SORTED}, "target"),
         ({"keep": "c"}, "keep"),
         ({"keep": "a", "drop": "a"}, "drop"),
         ({"drop": "a,b"}, "keep"),
@@ -201,3 +210,21 @@ load(samples.SAMPLES["churn"].path)
 assert not {"sklearn", "scipy", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("dtype", ["timestamp[ns][pyarrow]", "date32[pyarrow]", "datetime64[s]"])
+def test_dates_of_any_type_are_left_out_or_kept_as_seconds(dtype):
+    frame = table(seen=pd.Series(pd.date_range("2020-01-01", periods=N)).astype(dtype))
+    assert load(frame).left_out == {"seen": "a date"}
+    assert set(np.diff(load(frame, keep="seen").values[:, 0])) == {86_400}
+
+
+def test_a_column_that_was_left_out_says_so_when_named():
+    with pytest.raises(FselError, match=r"left out.*keep"):
+        load(table(id=SHUFFLED)).positions(["id"])
+
+
+@pytest.mark.parametrize("currency", ["R$ ", "USD ", "US$"])
+def test_a_price_above_a_databases_row_count_is_read(loaded, currency):
+    text = table(price=[f"{currency}{n}.50" for n in SHUFFLED]).to_csv(index=False)
+    assert loaded(f"{text}({N} rows)\n").values[:, 0].tolist() == (SHUFFLED + 0.5).tolist()
