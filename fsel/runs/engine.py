@@ -112,7 +112,7 @@ class Run:
         self._current.evaluator.should_stop = self._out_of_grace
         with suppress(Spent):
             self._score_all_features()
-        result = self._tested = self._untested()
+        result = self._tested = self._with_failures(self._untested())
         self._announce("testing")
         if self.plan.validation == "holdout":
             result = hold_out(self.plan, self._current, result)
@@ -124,6 +124,16 @@ class Run:
         self._tested = replace(result, seconds=monotonic() - self._started, warnings=warnings, stopped=stopped)
         self._announce("finished")
         return self._tested
+
+    def _with_failures(self, result: Result) -> Result:
+        """A classifier may fail on some subsets, but not on the one that is recommended."""
+        judge = self._current.evaluator.classification
+        if not judge or not judge.failures:
+            return result
+        judge.refuse_failed(result.history.archive.subset(result.recommended.id))
+        cause = min(judge.failures.values())
+        warning = f"The classifier failed on {len(judge.failures):,} subset(s), which score as a blind guess: {cause}"
+        return replace(result, warnings=[*result.warnings, warning])
 
     def _nest(self, result: Result) -> Result:
         nested = Nested(self.plan, result)

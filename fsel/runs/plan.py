@@ -79,13 +79,13 @@ class Plan:
         most = min(config.max_size or available, available)
         if most < pinned:
             raise FselError(f"max_size is {most}, but {pinned} features are included. Raise it.", "max_size")
-        least = max(config.min_size or min(1 if self.metric else 2, most), pinned)
-        if config.size:
-            if not pinned <= config.size[0] <= config.size[-1] <= most:
-                raise FselError(f"size must be from {max(pinned, 1)} to {most} here. Choose within that.", "size")
-            return [(size, size) for size in config.size]
+        least = max(config.min_size or min(1 if self.metric or config.size else 2, most), pinned)
         if least > most:
             raise FselError(f"min_size is {least}, but a subset can have at most {most}. Lower it.", "min_size")
+        if config.size:
+            if not least <= config.size[0] <= config.size[-1] <= most:
+                raise FselError(f"size must be from {least} to {most} here. Choose within that.", "size")
+            return [(size, size) for size in config.size]
         return [(least, most)]
 
     def _splits(self) -> tuple[str, Split, list[Split]]:

@@ -14,6 +14,9 @@ from fsel.kernels.svm import Kernel, kernel_svm
 from fsel.scoring.encoding import Encoder, Invariance
 from fsel.settings import Declared, number, setting
 
+Failures = dict[frozenset[int], str]
+"""The cause, by a subset's feature positions."""
+
 
 @dataclass(frozen=True)
 class Classifier(Declared):
@@ -28,6 +31,10 @@ class Classifier(Declared):
     def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
         """A scoring loop like those of `fsel.kernels.batch`, and its parameters."""
         raise NotImplementedError
+
+    def failures(self, parameters: Any) -> Failures:
+        """The subsets that the loop with these parameters could not fit so far. They score as a blind guess."""
+        return {}
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,8 @@ class Encoder:
             self._fill[columns] = np.nan_to_num(middle.mean(axis=1))
             np.copyto(raw, self._fill[columns, None], where=gaps)
             low[columns], high[columns], mean[columns] = raw.min(axis=1), raw.max(axis=1), raw.mean(axis=1)
-            reach = np.maximum(high[columns] - low[columns], 1e-300)  # squares of raw values may overflow
+            # Squares of raw values may overflow.
+            reach = np.maximum(high[columns] - low[columns], np.spacing(np.abs(high[columns])))
             deviation[columns] = ((raw - mean[columns, None]) / reach[:, None]).std(axis=1) * reach
         varies = high > low
         mean, spread = np.where(varies, mean, low), np.where(varies, deviation, 1)

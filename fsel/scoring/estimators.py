@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -13,11 +13,17 @@ from threadpoolctl import ThreadpoolController
 from fsel.errors import FselError
 from fsel.kernels.batch import next_job
 from fsel.kernels.points import Rows
-from fsel.scoring.classifiers import Classifier
+from fsel.scoring.classifiers import Classifier, Failures
 from fsel.scoring.encoding import Encoder
 from fsel.scoring.metrics import tally_rows
 from fsel.scoring.pool import CALLED_OFF
 from fsel.settings import setting, whole
+
+
+class _Fitting(NamedTuple):
+    model: Any
+    libraries: ThreadpoolController
+    failures: Failures
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,10 @@ class _Library(Classifier):
         return estimator.set_params(**dict.fromkeys(unseeded, seed))
 
     def prepare(self, encoder: Encoder, seed: int) -> tuple[Callable[..., None], Any]:
-        return _score, (self.seeded(seed), ThreadpoolController())
+        return _score, _Fitting(self.seeded(seed), ThreadpoolController(), {})
+
+    def failures(self, parameters: _Fitting) -> Failures:
+        return parameters.failures
 
 
 @dataclass(frozen=True)
@@ -91,36 +100,36 @@ def _decide(model: Any, x: np.ndarray, y: np.ndarray, weight: np.ndarray, test: 
         decisions[:, present] = 0
         return decisions
     argument = weight_argument(model) if (weight != 1).any() else None
-    try:
-        model = clone(model).fit(x, y, **({argument: weight} if argument else {}))
-        if hasattr(model, "predict_proba"):
-            decisions[:, present] = np.log(np.maximum(model.predict_proba(test), 1e-16))
-            return decisions
-        margins = model.decision_function(test) if hasattr(model, "decision_function") else np.zeros(len(test))
-        decisions[:, present] = np.outer(margins, present == present[-1]) if margins.ndim == 1 else margins
-        predicted = np.arange(len(test)), model.predict(test)
-    except ValueError as error:
-        cause = " ".join(str(error).split())
-        raise FselError(f"The classifier failed on a subset: {cause} Change its parameters.", "classifier") from error
+    model = clone(model).fit(x, y, **({argument: weight} if argument else {}))
+    if hasattr(model, "predict_proba"):
+        decisions[:, present] = np.log(np.maximum(model.predict_proba(test), 1e-16))
+        return decisions
+    margins = model.decision_function(test) if hasattr(model, "decision_function") else np.zeros(len(test))
+    decisions[:, present] = np.outer(margins, present == present[-1]) if margins.ndim == 1 else margins
+    predicted = np.arange(len(test)), model.predict(test)
     decisions[predicted] = np.where(decisions.argmax(axis=1) == predicted[1], 0, 1) + decisions.max(axis=1)
     return decisions
 
 
 def _score(
-    rows: Rows, parameters: Any, subsets: np.ndarray, tickets: np.ndarray, tallies: np.ndarray, kept: np.ndarray
+    rows: Rows, parameters: _Fitting, subsets: np.ndarray, tickets: np.ndarray, tallies: np.ndarray, kept: np.ndarray
 ) -> None:
-    model, libraries = parameters
+    model, libraries, failures = parameters
     y, fold, weight = rows.label[: rows.n].astype(int), rows.fold[: rows.n], rows.weight[: rows.n]
     while (job := next_job(tickets)) < len(subsets):
         columns = np.concatenate([np.arange(rows.blocks[j], rows.blocks[j + 1]) for j in subsets[job]])
         x, parts = rows.x[columns, : rows.n].T.astype(float), []
-        for held in range(rows.folds):
-            if tickets[0] >= CALLED_OFF:
-                return
-            train = fold != held
-            with libraries.limit(limits=1, user_api="openmp"):
-                parts.append(_decide(model, x[train], y[train], weight[train], x[~train], rows.classes))
-        decisions = np.concatenate(parts)
+        try:
+            for held in range(rows.folds):
+                if tickets[0] >= CALLED_OFF:
+                    return
+                train = fold != held
+                with libraries.limit(limits=1, user_api="openmp"):
+                    parts.append(_decide(model, x[train], y[train], weight[train], x[~train], rows.classes))
+            decisions = np.concatenate(parts)
+        except ValueError as error:  # such as two principal components of one feature: other subsets may do
+            failures[frozenset(subsets[job].tolist()) - {len(rows.blocks) - 2}] = " ".join(str(error).split())
+            decisions = np.zeros(((fold < rows.folds).sum(), rows.classes), np.float32)
         tallies[job] += tally_rows(decisions, y[: len(decisions)], rows.scored[: len(decisions)])
         if kept.shape[1]:
             kept[job] = decisions

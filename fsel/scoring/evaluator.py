@@ -74,13 +74,15 @@ class Evaluator:
         ids = self.evaluate(self.subsets_of(subsets))
         if self.classification is None:
             return -self.archive["silhouette"][ids]
+        for id in ids if self.classification.failures else ():
+            self.classification.refuse_failed(self.archive.subset(id))
         return self.classification.metric.error(self.archive["error"][ids])
 
     def subsets_of(self, subsets: Iterable[Iterable[str]]) -> np.ndarray:
         positions = []
         for subset in subsets:
-            if isinstance(subset, str):
-                raise FselError(f"Each subset is a list of names. Write [[{subset!r}]] to score that one feature.")
+            if isinstance(subset, str) or not isinstance(subset, Iterable):
+                raise FselError(f"Each subset is a list of names. Write [[{subset!r}]] to score one feature.")
             positions.append(list(set(self.data.positions(subset))))
         if not all(positions):
             raise FselError("A subset is empty. Name at least one feature in each.")

@@ -60,6 +60,7 @@ class Classification:
             self.class_weights[weighted] = counts[weighted].mean() / counts[weighted]
         self.encoder = Encoder(data, rows, settings.scale, settings.encoding, self.classifier.invariance)
         self._loop, self._parameters = self.classifier.prepare(self.encoder, settings.seed)
+        self.failures = self.classifier.failures(self._parameters)
         self.splits = splitter.rounds(rows, settings.cv, data.values)
         self._rounds = [self._rows(split) for split in self.splits]
         self.predicted_rows = np.concatenate([split.predicted for split in self.splits])
@@ -72,6 +73,10 @@ class Classification:
         rows = self._rounds[0]
         telling = differs_by_class(rows.x[:, : rows.n], rows.label[: rows.n].astype(int))
         return len(np.unique(self.encoder.feature_of[telling]))
+
+    def refuse_failed(self, subset: np.ndarray) -> None:
+        if cause := self.failures.get(frozenset(subset.tolist())):
+            raise FselError(f"The classifier failed on a subset: {cause} Change its parameters.", "classifier")
 
     def _rows(self, split: Round, features: np.ndarray | None = None) -> Rows:
         labels = self._data.labels[split.rows]

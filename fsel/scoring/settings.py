@@ -87,7 +87,9 @@ def prices(value: Any) -> dict[str, float]:
 
 def groups_spec(value: Any) -> Any:
     """a column's name, or a value for each row"""
-    return value if isinstance(value, str) else tuple(str(group) for group in value)
+    if isinstance(value, str):
+        return value
+    return tuple("" if name in ("nan", "None", "<NA>", "NaT") else name for name in map(str, value))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Which rows train and which are predicted. Every split is stratified, and keeps a group's rows together."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ def group_codes(data: Dataset, groups: Any) -> np.ndarray | None:
     if groups is None:
         groups = data.groups
     if isinstance(groups, str):
+        if groups == data.target:
+            raise FselError(f"{groups!r} is the target, so it cannot be the groups. Name another column.", "groups")
         if groups in data.table.columns:
             groups = data.table[groups]
         elif groups == "none":
@@ -99,6 +102,9 @@ class Splitter:
         # Users' positions count all rows of the table. Rows outside the search drop out of their splits.
         searched = np.zeros(len(self.labels), bool)
         searched[rows] = True
+        if getattr(cv, "random_state", 0) is None:  # or it would shuffle differently in every run
+            cv = copy(cv)
+            cv.random_state = int(self.rng.integers(2**32))
         try:
             pairs = (
                 cv.split(values, self.labels, *([] if self.groups is None else [self.groups]))

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_breast_cancer
+from sklearn.decomposition import PCA
+from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 import fsel
 from fsel.runs.config import RunConfig
@@ -115,7 +119,9 @@ def test_a_long_table_is_searched_on_a_sample_and_tested_on_the_rest():
         ({"include": ["x0", "x1"], "max_size": 1}, "max_size"),
         ({"searcher": "dga"}, "size"),
         ({"searcher": "dga", "size": 31}, "size"),
+        ({"searcher": "dga", "size": 2, "min_size": 3}, "size"),
         ({"size": 3}, "size"),
+        ({"groups": "y"}, "groups"),
         ({"objectives": "size"}, "objectives"),
         ({"objectives": "cost,error"}, "costs"),
         ({"classifier": "elm", "metric": "log-loss"}, "metric"),
@@ -127,3 +133,30 @@ def test_impossible_settings_are_refused_before_the_search(settings, field):
     with pytest.raises(fsel.FselError) as caught:
         Run(CANCER, RunConfig.of(settings))
     assert caught.value.field == field
+
+
+def test_a_classifier_may_fail_on_some_subsets_but_not_on_the_one_that_is_wanted():
+    model, settings = make_pipeline(PCA(2), GaussianNB()), {"validation": "holdout", "max_evaluations": 4, "cv": 2}
+    result = fsel.run(CANCER, classifier=model, **settings)
+    assert result.recommended.size > 1 and result.recommended.test_score > 0.8
+    assert any("n_components" in warning for warning in result.warnings)
+    with pytest.raises(fsel.FselError, match="n_components"):
+        fsel.Evaluator(CANCER, classifier=model).score([["x0", "x1"], ["x0"]])
+    with pytest.raises(fsel.FselError, match="Negative values"):
+        fsel.run(CANCER, classifier=MultinomialNB(), **settings)
+
+
+def test_the_seed_fixes_a_splitter_that_has_none():
+    cv = KFold(3, shuffle=True)
+    assert found(fsel.run(CANCER, **QUICK, cv=cv)) == found(fsel.run(CANCER, **QUICK, cv=cv))
+
+
+def test_rows_without_a_group_are_not_one_group():
+    result = fsel.run(CANCER, **QUICK, groups=np.full(len(Y), np.nan))
+    assert np.sum(result.recommended.confusion) == round(0.3 * len(Y))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_huge_constant_column_does_not_overflow():
+    data = from_arrays(np.column_stack([X[:, 22], np.full(len(X), 1.1e300)]), Y)
+    assert fsel.run(data).recommended.features == ["x0"]
