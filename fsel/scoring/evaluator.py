@@ -18,6 +18,7 @@ from fsel.scoring.splits import Splitter, group_codes
 from fsel.tables.dataset import Dataset
 
 SLICE_SECONDS = 0.1  # of scoring, between looks at the stop signal
+COEFFICIENTS = 200  # a model with more may take long enough to be worth watching
 HANDOVER_SECONDS = 3e-4  # a shorter batch is not worth waking a thread for
 
 
@@ -54,6 +55,9 @@ class Evaluator:
         """Time spent in scoring loops."""
         self._threads, self._pace = settings.threads or cores(), math.inf
         self._keys = feature_keys(len(data.features))
+        # The pace of other subsets says little of one with many coefficients, as a category's levels bring.
+        levels = max(map(len, data.categories.values()), default=0)
+        self._widest_unwatched = COEFFICIENTS / max(len(data.classes) - 1, 1) - levels
 
         splitter = Splitter(data.labels, group_codes(data, settings.groups), np.random.default_rng([settings.seed, 1]))
         self.classification = Classification(data, rows, settings, splitter) if data.target is not None else None
@@ -161,7 +165,7 @@ class Evaluator:
     def _runner(self, subsets: np.ndarray, load: int) -> Runner:
         expected = self._pace * load
         threads = min(self._threads, len(subsets)) if expected > HANDOVER_SECONDS else 1
-        watched = expected > 3 * SLICE_SECONDS or subsets.shape[1] > 200
+        watched = expected > 3 * SLICE_SECONDS or subsets.shape[1] > self._widest_unwatched
 
         def run(work: Callable[[np.ndarray], None]) -> None:
             started = monotonic()

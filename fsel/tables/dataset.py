@@ -35,6 +35,8 @@ class Dataset:
     """What the user should know before trusting a result."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """How the file was read, as plain JSON values."""
+    copies: np.ndarray | None = None
+    """Where rows were copied, a number that each shares with its copies. They stand in for `groups`."""
 
     @property
     def rows(self) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from fsel.errors import FselError, listed, unknown
 from fsel.tables.cautions import at_most, cautions
 from fsel.tables.columns import Columns
+from fsel.tables.copies import find_copies
 from fsel.tables.dataset import Dataset
 from fsel.tables.identifiers import find_identifiers
 from fsel.tables.options import NO_GROUPS, ReadOptions
@@ -91,12 +92,20 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
         why = "; ".join(f"{names[p]!r} is {reasons[p]}" for p in list(reasons)[:3]) or "the table has only one column"
         raise FselError(f"No column is left as a feature: {why}. Check the separator, or keep a column.", "keep")
 
+    values = _pack(matrix, features)
+    copies = find_copies(values, summary, features) if options.groups is None and groups is None else None
+    if copies is not None:
+        warnings.append(
+            f"{len(copies) - copies.max() - 1:,} rows are copies of others, so equal rows stay on one side of every "
+            "split. To undo that, set groups to none."
+        )
+
     converted = {names[p]: columns.converted[p] for p in features if p in columns.converted}
     data = Dataset(
         name=raw.name,
         table=table,
         features=tuple(names[p] for p in features),
-        values=_pack(matrix, features),
+        values=values,
         categories={names[p]: columns.levels[p] for p in features if p in columns.levels},
         target=None if target is None else names[target],
         classes=classes,
@@ -111,6 +120,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
             "groups_guessed": options.groups is None and groups is not None,
             "unlabelled_rows": len(raw.frame) - len(table),
         },
+        copies=copies,
     )
     warnings += at_most([note for p in features for note in columns.notes.get(p, ())])
     return replace(data, warnings=(*warnings, *cautions(data)))

@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from xlsxwriter import Workbook
@@ -63,12 +64,13 @@ def to_excel(frame: pd.DataFrame) -> bytes:
 
 
 def to_parquet(frame: pd.DataFrame) -> bytes:
-    return _as_text(frame, _is_mixed).to_parquet(index=False)
+    return _as_text(frame, _beyond_parquet).to_parquet(index=False)
 
 
 def _whole_again(frame: pd.DataFrame) -> pd.DataFrame:
     """A gap turns a column of whole numbers into floats, and 63 would be written as 63.0."""
-    floats = frame.select_dtypes("floating")
+    floats = frame.loc[:, [dtype.kind == "f" for dtype in frame.dtypes]]
+    floats = pd.DataFrame(floats.to_numpy(float, na_value=math.nan), columns=floats.columns)
     whole = floats.isna().any() & (floats.isna() | ((floats % 1 == 0) & (floats.abs() < 2**53))).all()
     return frame.astype(dict.fromkeys(whole.index[whole.to_numpy(bool)], "Int64"))
 
@@ -82,9 +84,12 @@ def _beyond_excel(column: pd.Series) -> bool:
     return too_long or isinstance(column.dtype, pd.DatetimeTZDtype)
 
 
-def _is_mixed(column: pd.Series) -> bool:
+def _beyond_parquet(column: pd.Series) -> bool:
+    """Such as cells of mixed types, or the intervals of `pd.cut`."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return False
     try:
-        pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
+        column.to_frame().to_parquet(index=False)
+    except (pa.ArrowException, OverflowError, TypeError):
         return True
     return False

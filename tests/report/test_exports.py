@@ -153,3 +153,15 @@ def test_report_draws_offline_and_keeps_names_as_text(hostile, tmp_path):
         assert page.locator("img, b, i, u, a[href=page]").count() == 0
         assert not page.evaluate("() => document.querySelector('.js-plotly-plot')._context.showSendToCloud")
     assert (requests, problems) == ([path.as_uri()], [])
+
+
+def test_arrow_sparse_and_interval_columns_are_written():
+    frame = pd.DataFrame(
+        {
+            "arrow": pd.array([1.0, None], "double[pyarrow]"),
+            "sparse": pd.arrays.SparseArray([0, 1.5], fill_value=0),
+            "range": pd.cut([1, 3], [0, 2, 4]),
+        }
+    )
+    assert cells(to_csv(frame))[1:] == [["1", "0.0", "(0, 2]"], ["", "1.5", "(2, 4]"]]
+    assert pd.read_parquet(io.BytesIO(to_parquet(frame)))["range"].tolist() == ["(0, 2]", "(2, 4]"]

@@ -83,3 +83,14 @@ def test_on_a_wide_table_the_advice_may_be_larger_than_the_saturated_front():
     result = fsel.run(from_arrays(x, y), validation="none")
     assert result.front["search_score"].max() == 1
     assert result.front["size"].max() < result.recommended.size <= result.by_size["size"].max()
+
+
+def test_copied_rows_do_not_straddle_a_split():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(100, 6))).assign(label=rng.integers(2, size=100))
+    copied, settings = pd.concat([table] * 3), {"classifier": "knn:k=1", "max_evaluations": 10}
+    result = fsel.run(fsel.load(copied), **settings)
+    assert result.recommended.test_score < 0.65 and any("200 rows are copies" in text for text in result.warnings)
+    assert fsel.run(fsel.load(copied, groups="none"), **settings).recommended.test_score > 0.9
+    by_chance = pd.DataFrame(rng.integers(2, size=(300, 6))).assign(label=rng.integers(2, size=300))
+    assert fsel.load(by_chance).copies is None

@@ -1,0 +1,28 @@
+"""Tables whose rows were copied, by oversampling or by joining a file to itself."""
+
+import numpy as np
+import pandas as pd
+
+from fsel.tables.summary import Summary
+
+COPIED = 0.2  # the least share of rows that repeat an earlier one
+FEWEST_FEATURES = 5
+
+
+def find_copies(values: np.ndarray, summary: Summary, positions: list[int]) -> np.ndarray | None:
+    """A number for each row, shared by equal rows, if many repeat and chance cannot explain that.
+
+    It cannot where one measurement takes a third as many values as there are different rows, and no row is common.
+    `positions` are those of the features in `summary`.
+    """
+    rows, features = values.shape
+    if features < FEWEST_FEATURES:
+        return None
+    codes, most = np.zeros(rows, np.int64), (1 - COPIED) * rows
+    for feature in np.argsort(-summary.distinct[positions], kind="stable"):  # ordinary tables fail at once
+        cells, levels = pd.factorize(values[:, feature], use_na_sentinel=False)
+        most = most if codes.any() else min(most, 3 * len(levels))
+        codes, different = pd.factorize(codes * len(levels) + cells)
+        if len(different) > most:
+            return None
+    return codes if np.bincount(codes).max() <= 0.1 * rows else None
