@@ -6,7 +6,7 @@ from fsel.dashboard import compare, compareform, compareview, parts, session
 
 workspace = session.workspace()
 data = parts.require_data(workspace)
-draft, studies = compareform.draft(), compare.studies(workspace)
+draft, studies = compareform.draft_at(workspace.folder), compare.studies(workspace)
 
 with parts.header("Compare", parts.described(data)):
     study = compareview.choose(studies)

@@ -1,13 +1,15 @@
 """The form of a study. What it does not ask comes from the Search page."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from fsel.dashboard.forms import Form, bound, label_of
 from fsel.dashboard.runform import SUGGESTED, wanted
-from fsel.dashboard.workspace import Workspace
+from fsel.dashboard.workspace import MOST_IN_MEMORY, Workspace
 from fsel.errors import FselError
 from fsel.report.escaping import markdown
 from fsel.runs.config import RunConfig
@@ -53,8 +55,10 @@ def _searcher(spec: str) -> Any:
     return _components("searcher")[split_spec(spec)[0]].load()
 
 
-def draft() -> Draft:
-    return st.session_state.setdefault("draft", Draft())
+@lru_cache(MOST_IN_MEMORY)
+def draft_at(folder: Path) -> Draft:
+    """One for each workspace, so that a reload keeps it."""
+    return Draft()
 
 
 def _shared(workspace: Workspace, data: Dataset, draft: Draft) -> dict[str, Any]:
@@ -96,11 +100,7 @@ def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
     if "searcher" in draft.varied and any(_searcher(name).fixed_size for name in draft.chosen("searcher")):
         run.field("size", placeholder=str(SUGGESTED["size"]))
 
-    with st.expander("More", icon=":material/tune:"):
-        others = {"options": [name for name in offered if name != first], "index": None, "format_func": label_of}
-        bound(st.selectbox, "Repeat for each", "study.second", second, lambda name: vary(first, name), **others)
-        if second:
-            _values(draft, second)
+    with st.expander("More tables and options", icon=":material/tune:"):
         alike = [name for name, sample in SAMPLES.items() if (sample.target is None) == (data.target is None)]
         draft.samples = [name for name in draft.samples if name in alike]
         save = lambda names: setattr(draft, "samples", names)  # noqa: E731
@@ -108,6 +108,10 @@ def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
         draft.uploads = st.file_uploader(
             "Add your tables", accept_multiple_files=True, help="Their layout and target are guessed."
         )
+        others = {"options": [name for name in offered if name != first], "index": None, "format_func": label_of}
+        bound(st.selectbox, "Repeat for each", "study.second", second, lambda name: vary(first, name), **others)
+        if second:
+            _values(draft, second)
         Form("study", _DESIGN, draft.design).fields(["correction", "alpha"])
 
     runs = draft.seeds * (1 + len(draft.samples) + len(draft.uploads))

@@ -16,6 +16,7 @@ from fsel.studies.verdicts import verdicts
 from fsel.tables.writing import to_csv
 
 POLL_SECONDS = 1.5
+MOST_ROWS = 24  # of a table that does not scroll
 FRONTS, CONVERGENCE, POPULATIONS = "Fronts", "Convergence", "Populations"
 TABLE_NAMES = {
     "best": "Best",
@@ -63,8 +64,8 @@ def watch(study: OpenStudy) -> None:
             findings = study.findings
             _summary(study, findings)
             if findings.succeeded:
-                _figures(findings, study.folder.name)
                 _tables(findings)
+                _figures(findings, study.folder.name)
 
     view()
 
@@ -77,21 +78,21 @@ def _summary(study: OpenStudy, findings: Findings) -> None:
             if job and job.active:
                 place = JOBS.place(job)
                 st.progress(done / total, f"Number {place} in the queue" if place else None if done else "Starting")
-            else:
-                parts.warnings(findings.warnings)
             if job and job.error:
                 session.show_error(job.error)
         if findings.succeeded:
             for verdict in verdicts(findings):
                 st.markdown(("So far: " if done < total else "") + markdown(verdict))
             _table(ranking(findings))
+        if not study.active:
+            parts.warnings(findings.warnings)
         if len(findings.succeeded) < done:
             _table(failures(findings))
 
 
 def _table(table: Table) -> None:
     if not table.cells.empty:
-        st.dataframe(table.cells, hide_index=True)
+        st.dataframe(table.cells, hide_index=True, height="content" if len(table.cells) <= MOST_ROWS else "auto")
     parts.note(table.note)
 
 
