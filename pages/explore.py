@@ -42,7 +42,7 @@ for tab, answer in zip(tabs, answers.values(), strict=True):
             answer(run, subset)
 
 if again.open:
-    with again, st.container(width=640), session.reporting():
+    with again, session.reporting():
         parts.note("Pin the features that you must have, ban those that you cannot get, or say what each costs.")
         runform.constraints(runform.run_form(workspace.settings), result.data, questions.likely_first(result))
         if st.button("Search again", type="primary", icon=":material/play_arrow:"):

@@ -13,8 +13,15 @@ running = bool(run and run.active)
 with parts.header("Search", parts.described(data)):
     if run and run.result and not running:
         st.page_link("pages/explore.py", label="Explore this result", icon=":material/insights:")
-    resume = run and run.resumable and st.button("Resume", icon=":material/resume:")
-    start = st.button("Start", type="primary", icon=":material/play_arrow:", disabled=running, width=110)
+    resume = run and run.resumable and st.button("Resume", key="resume", icon=":material/resume:")
+    start = st.button(
+        "Start",
+        type="primary",
+        icon=":material/play_arrow:",
+        disabled=running,
+        width=110,
+        on_click=runform.close_advanced,
+    )
     stop = st.button("Stop", icon=":material/stop:", disabled=not running, width=110)
 
 try:
@@ -33,12 +40,14 @@ left, right = st.columns([1, 3.3], gap="medium")
 with left:
     form = runform.run_form(workspace.settings, error)
     runform.basics(form, data)
-    runform.advanced(form, data)
+    advanced = runform.advanced_switch(form)
 
 with right:
     with st.container():
         if error:  # its field shows it too, but may be out of sight
             session.show_error(error)
+        if advanced:
+            runform.advanced(form, data)
     if run:
         live.watch(run)
     else:

@@ -4,11 +4,13 @@ import math
 import os
 import shlex
 from argparse import Namespace
+from time import monotonic
 
 from fsel.cli.arguments import chosen
 from fsel.cli.tables import headline, loaded
 from fsel.cli.terminal import INTERRUPTED, follow, say, score, show, show_json, show_table, show_warnings
 from fsel.errors import FselError, listed
+from fsel.report.compiling import compiling_seconds
 from fsel.runs.config import RunConfig
 from fsel.runs.jobs import Job, Jobs
 from fsel.runs.result import Result, Subset
@@ -46,11 +48,12 @@ def resume(given: Namespace) -> int:
 
 
 def _see_through(job: Job, given: Namespace) -> int:
+    started = monotonic()
     follow(job, lambda: _progress(job), given.quiet)
     if job.error:
         raise FselError(job.error)
     if job.result:
-        _print(job.result, given.json)
+        _print(job.result, given.json, compiling_seconds(started, job.result.seconds))
     else:
         say("Stopped before any subset was scored.")
     if job.save_error:
@@ -67,12 +70,13 @@ def _progress(job: Job) -> tuple[float, str]:
     return snapshot.fraction, f"{snapshot.phase}, {snapshot.evaluations:,} subsets scored{trouble}"
 
 
-def _print(result: Result, as_json: bool) -> None:
+def _print(result: Result, as_json: bool, compiling: float = 0) -> None:
     if as_json:
         show_json(result.to_json() | {"target": result.data.target, "stopped": result.stopped})
         return
     metric, best = METRICS.get(result.metric, "Silhouette"), result.recommended
-    effort = f"{result.evaluations:,} subsets in {result.seconds:.1f} s"
+    effort = f"{result.evaluations:,} subsets in {result.seconds - compiling:.1f} s"
+    effort += f" (and {compiling:.0f} s of compiling, needed only once)" if compiling else ""
     show(headline(result.data))
     if result.data.left_out:
         show(f"Left out: {listed(result.data.left_out)} (fsel inspect says why)")

@@ -48,9 +48,13 @@ def scores(result: Result, subset: Subset, testing: bool = False) -> None:
     if not math.isnan(subset.test_score):
         nested = ", nested" * (result.validation == "nested")
         _headline(
-            f"{name} on test rows{nested}", subset.test_score, f"95%: {subset.test_low:.3f} to {subset.test_high:.3f}"
+            f"{name} on test rows{nested}",
+            subset.test_score,
+            f"95% interval {subset.test_low:.3f} to {subset.test_high:.3f}",
         )
         parts.note(f"Search score {subset.search_score:.3f} (optimistic)")
+        if testing:
+            parts.note("Still testing: the score will change.")
     elif result.data.target is None:
         _headline(name, subset.search_score, "", "optimistic")
     else:
@@ -71,7 +75,8 @@ def _headline(name: str, score: float, beside: str, style: str = "") -> None:
 def subset_card(run: OpenRun, result: Result, subset: Subset) -> None:
     recommended = subset.id == result.recommended.id
     title = f"{'Recommended' if recommended else 'Selected'}: {axes.counted(subset.size)}"
-    rule = "The recommended subset is the smallest that is about as good as the best, judged without the test rows."
+    least = "cheapest" if axes.price_objective(result) == "cost" else "smallest"
+    rule = f"The recommended subset is the {least} that is about as good as the best, judged without the test rows."
     card = st.card(title, help=f"{rule} {meaning(result)}", key="subset", height="content")
     if not recommended:
         back = "Back to the recommended subset"
@@ -80,6 +85,8 @@ def subset_card(run: OpenRun, result: Result, subset: Subset) -> None:
         with st.container(gap=None):
             scores(result, subset, run.active)
         parts.chips(subset.features)
+        if recommended and not subset.on_front:
+            parts.note("Another subset scores as well in the search, but this one predicts with more confidence.")
         downloads(result, subset)
 
 
@@ -94,7 +101,7 @@ def downloads(result: Result, subset: Subset, key: str = "download") -> None:
 
     with st.container(horizontal=True, gap="xsmall"):
         button("csv", "Download subset", type="primary", icon=":material/download:")
-        with st.popover("More", key=f"{key}.more"), st.container(gap=None):
+        with st.popover("Export", key=f"{key}.more"), st.container(gap=None):
             for name, export in EXPORTS.items():
                 if name != "csv":
                     button(name, export.label, type="tertiary", icon=":material/download:")

@@ -19,6 +19,7 @@ LABELS = {
     "groups": "Group column",
 }
 MOST_LISTED = 600  # a browser takes seconds over a list of 20,000
+END = 60  # names from each end of a longer list
 
 
 def label_of(name: str) -> str:
@@ -35,7 +36,7 @@ def bound(widget: Callable[..., Any], label: str, key: str, value: Any, save: Ca
 def listing(options: Sequence[Any], chosen: Sequence[Any], placeholder: str) -> dict[str, Any]:
     """A select widget's arguments. A long list shows its two ends, and takes any other name as typed."""
     if long := len(options) > MOST_LISTED:
-        options, placeholder = [*options[: MOST_LISTED // 2], *options[-MOST_LISTED // 2 :]], "Type a full name"
+        options, placeholder = [*options[:END], *options[-END:]], "Type a full name"
     listed = list(dict.fromkeys([*options, *(value for value in chosen if value is not None)]))
     return {"options": listed, "accept_new_options": long, "placeholder": placeholder, "filter_mode": "contains"}
 
@@ -72,7 +73,7 @@ class Form:
         label = (self.labels or {}).get(name) or label_of(name)
         chosen = bound(widget, label, f"{self.key}.{name}", value, lambda new: self.set(name, new), **more)
         if self.error and self.error.field == name:
-            st.caption(f":red[{markdown(self.error)}]")
+            st.markdown(f":small[:red[{markdown(self.error)}]]")
         return chosen
 
     def field(self, name: str, options: Sequence[str] | None = None, placeholder: str = "auto") -> None:
@@ -110,9 +111,7 @@ class Form:
 
     def component(self, name: str) -> None:
         """A searcher, an initializer or a classifier, with its line of help."""
-        self.labelled(
-            name, {key: line.label for key, line in self._table(name).items()}, self._chosen(name)[0], help=None
-        )
+        self.labelled(name, {key: line.label for key, line in self._table(name).items()}, self._chosen(name)[0])
         st.caption(markdown(self.component_of(name).help))
 
     def parameters(self, name: str) -> "Form":

@@ -47,7 +47,7 @@ def _waiting(run: OpenRun) -> None:
     elif place := JOBS.place(run.job):
         parts.empty("hourglass_top", f"Number {place} in the queue", "All cores are busy. It will start by itself.")
     else:
-        advice = "The first use of a classifier compiles its kernel. Later runs start at once."
+        advice = "A classifier is compiled on its first use, which takes some seconds. Later runs start at once."
         parts.empty("hourglass_top", "Scoring the first subsets", advice)
 
 
@@ -121,13 +121,14 @@ def _choose_frame(result: Result, id: str) -> int | None:
 def _progress_card(run: OpenRun, result: Result) -> None:
     snapshot = run.job.snapshot if run.job else None
     progress = snapshot or run.stored.summary().status
-    evaluations, seconds = progress.evaluations, progress.seconds
+    compiling = run.compiling(progress.seconds)
+    evaluations, seconds = progress.evaluations, progress.seconds - compiling
     if snapshot and run.active:
         title = "Searching" if snapshot.phase == "searching" else "Testing on unseen rows"
-        left = snapshot.seconds * (1 / snapshot.fraction - 1) if snapshot.fraction else None
+        left = seconds * (1 / snapshot.fraction - 1) if snapshot.fraction else None
         clock = {"Time left": "…" if left is None else parts.duration(left)}
     else:
-        title, clock = "Stopped" if result.stopped else "Finished", {"Took": parts.duration(result.seconds)}
+        title, clock = "Stopped" if result.stopped else "Finished", {"Took": parts.duration(seconds)}
     with st.card(title, key="progress", height="content"), st.container(gap="xsmall"):
         with st.container():
             if snapshot and run.active:
@@ -135,6 +136,10 @@ def _progress_card(run: OpenRun, result: Result) -> None:
             parts.facts(
                 {"Evaluations": f"{evaluations:,}", "Per second": f"{evaluations / max(seconds, 1e-3):,.0f}"} | clock
             )
+            if compiling:
+                parts.note(f"And {parts.duration(compiling)} of compiling, which is needed only once.")
         if not _one_size(result):
-            st.caption("Hypervolume", help="How much of the chart the front covers. It levels off as the search does.")
+            meaning = "How much of the chart lies under the front. It levels off when the search finds no more."
+            repeats = " The counts above include the repeats that test it." * (result.validation == "nested")
+            st.caption("Progress of the front (hypervolume)", help=meaning + repeats)
             chart(evolution.hypervolume_figure(result), "hypervolume", height=95, view=run.stored.id, tools=False)

@@ -1,19 +1,23 @@
 """The run that a workspace is looking at, live or from its store, and the subset chosen in it."""
 
 from functools import cached_property
+from time import monotonic
 
 from fsel.errors import FselError
 from fsel.report import axes
+from fsel.report.compiling import compiling_seconds
 from fsel.runs.explore import Explorer
 from fsel.runs.jobs import Job
 from fsel.runs.result import Result, Subset
 from fsel.runs.store import StoredRun
 
+FIRST_POINTS_SECONDS = 0.6
+
 
 class OpenRun:
-    def __init__(self, stored: StoredRun, job: Job | None, selected: int | None = None) -> None:
-        self.stored, self.job = stored, job
-        self.selected = selected
+    def __init__(self, stored: StoredRun, job: Job | None, started: float | None = None) -> None:
+        self.stored, self.job, self._started = stored, job, started
+        self.selected: int | None = None
         """An id in the archive. None follows the recommendation."""
 
     @property
@@ -23,6 +27,16 @@ class OpenRun:
     @property
     def resumable(self) -> bool:
         return not self.active and self.stored.summary().resumable
+
+    def wait_for_points(self) -> None:
+        """Most runs have some at once, and then the page need not wait for its next poll."""
+        deadline = monotonic() + FIRST_POINTS_SECONDS
+        while self.job and self.job.state == "running" and not self.job.result and monotonic() < deadline:
+            self.job.wait(0.01)
+
+    def compiling(self, seconds: float) -> float:
+        """How many of its first `seconds` went on compiling, as far as this process knows."""
+        return compiling_seconds(self._started, seconds) if self._started else 0.0
 
     def stop(self) -> None:
         """Waits a moment, so that the page can show what was found in the same answer."""

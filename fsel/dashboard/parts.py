@@ -20,7 +20,7 @@ MOST_CHIPS = 200
 def header(title: str, caption: str) -> DeltaGenerator:
     """A page's title. Returns the place for its main buttons."""
     row = st.container(horizontal=True, vertical_alignment="center")
-    with row.container(gap=None):
+    with row.container(gap=None, key="title"):
         st.title(markdown(title), anchor=False)
         note(caption)
     return row.container(horizontal=True, width="content", vertical_alignment="center")
@@ -93,6 +93,6 @@ def compiling_notice() -> None:
     @st.fragment(run_every=2 if warming.compiling.is_set() else None)
     def notice() -> None:
         if warming.compiling.is_set():
-            note("Compiling the scoring kernels, which is slow only once after installing. You can start meanwhile.")
+            note("Getting the classifiers ready, which is slow only once after installing. You can start meanwhile.")
 
     notice()

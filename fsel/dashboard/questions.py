@@ -44,7 +44,7 @@ def rule_chooser(run: OpenRun, result: Result) -> None:
         if rule == "At most":
             st.number_input("Features", smallest, value=usual, key="at_most", on_change=apply, width=150)
         if rule == "Within":
-            label = "Of the best score"
+            label = "Margin below the best"
             st.number_input(label, 0.0, value=0.01, step=0.005, format="%.3f", key="within", on_change=apply, width=150)
 
 
@@ -80,6 +80,8 @@ def contributions(run: OpenRun, subset: Subset) -> None:
         adds = dict(zip(table["feature"], 100 * table["adds"], strict=True))
         figure = figures.bar_figure(adds, "Points of search score lost without it (1 point is 0.01)", ".1f", SEARCH)
         chart(figure, "adds", tools=False)
+        if any(abs(points) < 0.05 for points in adds.values()):
+            parts.note("At 0, the others make up for it. They may not make up for several at once.")
     with right, st.spinner("Trying stand-ins"):
         st.subheader("Stand-ins", anchor=False)
         feature = st.selectbox("If you cannot measure", list(adds) or subset.features)

@@ -14,17 +14,25 @@ from fsel.runs.config import RunConfig
 from fsel.runs.costs import read_costs
 from fsel.runs.plan import Plan
 from fsel.runs.presets import PRESETS
-from fsel.scoring.settings import CLUSTERING, ScoringSettings, prices
+from fsel.scoring.settings import CLUSTERING, prices
 from fsel.tables.dataset import Dataset
 
 COMPONENTS = ("searcher", "initializer", "classifier")
-PLACED = (*COMPONENTS, "preset", "size", "max_size", "clusters", "include", "exclude", "costs", "groups", "objectives")
-"""Every other setting appears under Advanced by itself. The group column is chosen on the Data page."""
+TOPICS = {
+    "Features": ("include", "exclude", "costs"),
+    "Budget": ("time_limit", "max_evaluations", "generations", "population", "max_rows", "threads"),
+    "Scoring": (),
+    "Testing": ("validation", "test_fraction", "outer_folds", "seed"),
+    "Preset": ("preset",),
+}
+"""The tabs under Advanced. A setting that is placed nowhere appears under Scoring by itself."""
+FIELD_WIDTH = 140
+SWITCH, TAB = "run.advanced", "run.topic"
 UP_FRONT = (*COMPONENTS, "size", "max_size", "clusters")
-SUGGESTED = {"size": 5, "clusters": 3}  # for settings that have no default, when they become necessary
+SUGGESTED = {"size": 5, "clusters": 4}  # for settings that have no default, when they become necessary
 
 
-def run_form(settings: dict[str, Any], error: FselError | None = None, key: str = "run") -> Form:
+def run_form(settings: dict[str, Any], error: FselError | None = None) -> Form:
     def follow_preset(name: str) -> None:
         if name == "preset":
             kept = {name: settings[name] for name in ("preset", "include", "exclude", "costs") if name in settings}
@@ -33,7 +41,7 @@ def run_form(settings: dict[str, Any], error: FselError | None = None, key: str 
         elif name not in settings and "preset" in settings and name in PRESETS[settings["preset"]].settings:
             del settings["preset"]  # or it would fill the field that was just cleared
 
-    return Form(key, RunConfig.declarations(), settings, error, follow_preset)
+    return Form("run", RunConfig.declarations(), settings, error, follow_preset)
 
 
 def _needed(form: Form, data: Dataset) -> dict[str, bool]:
@@ -59,12 +67,12 @@ def wanted(settings: dict[str, Any], data: Dataset) -> dict[str, Any]:
 
 
 def basics(form: Form, data: Dataset) -> None:
+    needed = _needed(form, data)
+    for name in filter(needed.get, needed):
+        form.field(name, placeholder=str(SUGGESTED.get(name, "any number of features")))
     for name in _components(form, data):
         with st.container(gap="xsmall"):
             form.component(name)
-    needed = _needed(form, data)
-    for name in filter(needed.get, needed):
-        form.field(name, placeholder=str(SUGGESTED.get(name, "any")))
     if needed["size"]:
         _state_count(form, data)
 
@@ -80,42 +88,66 @@ def _state_count(form: Form, data: Dataset) -> None:
                 st.info(f"This will score {count:,} subsets{again}.", icon=":material/calculate:")
 
 
+def advanced_switch(form: Form) -> bool:
+    """It turns itself on to show a mistake."""
+    if form.error and (topic := _topic_of(form.error.field)):
+        st.session_state[SWITCH], st.session_state[TAB] = True, topic
+    hidden = [label_of(name).lower() for name in form.values if name not in UP_FRONT]
+    summary = f"Set: {', '.join(hidden)}." if hidden else "Pinned features, costs, budget, metric, papers' presets."
+    with st.container(gap="xsmall"):
+        shown = st.toggle("Advanced", key=SWITCH)
+        st.caption(markdown(summary))
+        if form.values:
+            st.button("Reset all settings", on_click=form.values.clear, type="tertiary", icon=":material/restart_alt:")
+    return shown
+
+
+def close_advanced() -> None:
+    """To make room for the chart."""
+    st.session_state[SWITCH] = False
+
+
+def _topic_of(name: str | None) -> str | None:
+    if name not in RunConfig.declarations() or name in (*UP_FRONT, "groups"):  # that one is on the Data page
+        return None
+    return next((topic for topic, names in TOPICS.items() if name in names), "Scoring")
+
+
 def advanced(form: Form, data: Dataset) -> None:
-    """Built only while open: a list of 20,000 features takes time to send."""
-    if form.error and form.error.field not in (*UP_FRONT, None):
-        st.session_state[f"{form.key}.advanced"] = True
-    section = st.expander("Advanced", key=f"{form.key}.advanced", on_change="rerun", icon=":material/tune:")
-    if not section.open:
-        if hidden := [label_of(name).lower() for name in form.values if name not in UP_FRONT]:
-            st.caption(markdown(f"Set under Advanced: {', '.join(hidden)}"))
-        return
-    with section:
-        labels = {name: preset.label for name, preset in PRESETS.items()}
-        form.labelled("preset", labels, form.get("preset"), index=None, placeholder="none")
-        constraints(form, data, data.features)
-        form.field("objectives")
-        rest = [name for name in form.declarations if name not in PLACED]
-        scoring = ScoringSettings.declarations()
-        _section("Search", form, [name for name in rest if name not in scoring])
-        _section("Scoring", form, [name for name in rest if name in scoring])
-        for name in _components(form, data):
-            parameters = form.parameters(name)
-            _section(form.component_of(name).label, parameters, list(parameters.declarations))
-        st.button("Reset all settings", on_click=form.values.clear, type="tertiary", icon=":material/restart_alt:")
+    """Only the open tab is built: a browser takes its time over each field."""
+    with st.container(border=True):
+        tabs = st.tabs([*TOPICS, "Parameters"], key=TAB, on_change="rerun")
+        for tab, topic in zip(tabs, [*TOPICS, None], strict=True):
+            if tab.open:
+                with tab:
+                    _topic(form, data, topic)
 
 
-def _section(title: str, form: Form, names: list[str]) -> None:
-    if names:
-        st.markdown(f"**{title}**")
-        form.fields(names)
+def _topic(form: Form, data: Dataset, topic: str | None) -> None:
+    match topic:
+        case "Features":
+            constraints(form, data, data.features)
+        case "Preset":
+            labels = {name: preset.label for name, preset in PRESETS.items()}
+            form.labelled("preset", labels, form.get("preset"), index=None, placeholder="none")
+        case None:
+            forms = {form.component_of(name).label: form.parameters(name) for name in _components(form, data)}
+            for column, (label, parameters) in zip(st.columns(len(forms), gap="medium"), forms.items(), strict=True):
+                with column:
+                    st.markdown(f"**{label}**" + " has no parameters." * (not parameters.declarations))
+                    parameters.fields(list(parameters.declarations))
+        case _:
+            rest = [name for name in form.declarations if _topic_of(name) == topic]
+            form.fields(TOPICS[topic] or rest, FIELD_WIDTH)
 
 
 def constraints(form: Form, data: Dataset, features: Sequence[str]) -> None:
     """Pinned and banned features, and costs."""
-    form.field("include", features)
-    form.field("exclude", features)
-    costs = form.get("costs")
-    if st.button(f"Feature costs: {len(costs):,} set" if costs else "Feature costs", icon=":material/payments:"):
+    grid, costs = st.grid(3, min_column_width=FIELD_WIDTH, vertical_alignment="bottom"), form.get("costs")
+    for name in ("include", "exclude"):
+        with grid.container():
+            form.field(name, features)
+    if grid.button(f"Feature costs: {len(costs):,} set" if costs else "Feature costs", icon=":material/payments:"):
         _edit_costs(form, data)
 
 

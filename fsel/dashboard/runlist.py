@@ -50,7 +50,7 @@ def listing(workspace: Workspace, runs: list[Summary]) -> None:
 def _row(workspace: Workspace, run: Summary) -> None:
     job, state = JOBS.get(workspace.store.folder / run.id), run.status.state
     row = st.container(horizontal=True, vertical_alignment="center")
-    with row.container(gap=None):
+    with row.container(gap=None, key=f"title.{run.id}"):
         place = job and JOBS.place(job)
         badge = f"number {place} in the queue" if place else state
         st.markdown(f"**{markdown(run.header.name)}** &nbsp; :{COLOURS.get(state, 'orange')}-badge[{badge}]")

@@ -19,7 +19,7 @@ from fsel.tables.files import FORMATS
 from fsel.tables.options import DECIMALS, NO_GROUPS, PARSING, SEPARATORS, ReadOptions
 from fsel.tables.samples import SAMPLES
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 40
+PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 24
 MOST_CLASSES, MOST_LEFT_OUT = 8, 5
 ROLES = ("keep", "drop", "numeric", "categorical")
 LABELS = {
@@ -86,7 +86,7 @@ def class_balance(data: Dataset) -> None:
     if counts:
         chart(bar_figure(dict(counts[:MOST_CLASSES]), "Rows in each class", ",d"), "classes", tools=False)
     if len(counts) > MOST_CLASSES:
-        parts.note(f"And {len(counts) - MOST_CLASSES:,} more classes, down to {counts[-1][1]:,} row(s).")
+        parts.note(f"And {len(counts) - MOST_CLASSES:,} more classes, of which the smallest has {counts[-1][1]:,}.")
 
 
 def left_out(data: Dataset) -> None:

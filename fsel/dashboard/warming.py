@@ -13,6 +13,7 @@ import fsel
 from fsel.scoring.settings import CLASSIFIERS
 from fsel.tables.samples import SAMPLES
 
+LATER_PAGES = ("fsel.dashboard.compareview", "fsel.report.page")  # their imports take seconds
 compiling = Event()
 """Set until a default run can start at once."""
 
@@ -28,6 +29,8 @@ def in_background() -> Iterator[None]:
                 _exercise()
             finally:
                 compiling.clear()
+            for module in LATER_PAGES:
+                import_module(module)
             cleanup.callback(subprocess.Popen([sys.executable, "-m", __name__], stderr=subprocess.DEVNULL).kill)
 
         compiling.set()

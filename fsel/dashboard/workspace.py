@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from threading import RLock
+from time import monotonic
 from typing import Any
 
 from fsel.dashboard.openrun import OpenRun
@@ -19,7 +20,6 @@ from fsel.runs.disk import home, reading, write_bytes, writing
 from fsel.runs.jobs import Jobs
 from fsel.runs.presets import PRESETS
 from fsel.runs.store import Store, StoredRun
-from fsel.scoring.settings import CLUSTERING
 from fsel.tables.dataset import Dataset
 from fsel.tables.samples import SAMPLES
 
@@ -83,15 +83,17 @@ class Workspace:
         if settings.get("groups") not in data.table.columns.tolist():
             settings["groups"] = None
         if data.target is None and {"error", "mutual-information"} & set(settings.get("objectives", ())):
-            settings["objectives"] = list(CLUSTERING)
+            del settings["objectives"]
+            settings.pop("preset", None)  # or it would bring them back
         for name in ("include", "exclude", "costs", "groups"):
             if not settings[name]:
                 del settings[name]
 
     def start(self, settings: Mapping[str, Any]) -> None:
         assert self.data
-        stored = self.store.new()
-        self.run = OpenRun(stored, JOBS.start(self.data, RunConfig.of(settings), stored))
+        stored, started = self.store.new(), monotonic()
+        self.run = OpenRun(stored, JOBS.start(self.data, RunConfig.of(settings), stored), started)
+        self.run.wait_for_points()
 
     def open(self, id: str) -> None:
         """Look at a stored run. Its table and settings become the current ones, ready to search again."""

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fsel.dashboard.runform import TOPICS
 from fsel.dashboard.workspace import JOBS
 from fsel.runs.config import RunConfig
 from fsel.runs.jobs import Task
@@ -22,6 +23,10 @@ def opened(app, key, value=True):
     """AppTest forgets which expander or tab is open, so each run needs telling."""
     app.session_state[key] = value
     return app
+
+
+def advanced(app, topic):
+    return opened(opened(app, "run.advanced"), "run.topic", topic)
 
 
 def traces(app, key):
@@ -88,8 +93,13 @@ def test_a_wrong_separator_can_be_undone(app):
 
 
 def test_every_setting_has_a_field(app):
-    opened(sample(app, "wine").go("search"), "run.advanced").run()
-    keys = {widget.key for kind in ("selectbox", "multiselect", "text_input", "toggle") for widget in app.get(kind)}
+    sample(app, "wine").go("search")
+    keys = {
+        widget.key
+        for shown in (advanced(app, topic).run() for topic in TOPICS)
+        for kind in ("selectbox", "multiselect", "text_input", "toggle")
+        for widget in shown.get(kind)
+    }
     conditional = {"size", "clusters", "costs", "groups"}
     assert {f"run.{name}" for name in RunConfig.declarations().keys() - conditional} <= keys
 
@@ -104,19 +114,19 @@ def test_an_impossible_setting_is_explained_and_the_last_run_stays(app):
 
 def test_a_components_parameters_reach_the_run(app):
     sample(app, "wine").go("search").selectbox("run.classifier").set_value("logistic")
-    opened(app, "run.advanced").run().text_input("run.logistic.C").set_value("0.25").run()
+    advanced(app, "Parameters").run().text_input("run.logistic.C").set_value("0.25").run()
     assert app.search(**QUICK).workspace.run.result.config.classifier == "logistic:C=0.25"
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_preset_fills_the_form(app, preset):
-    opened(sample(app, "wine").go("search"), "run.advanced").run().selectbox("run.preset").set_value(preset)
-    opened(app, "run.advanced").run()
+    advanced(sample(app, "wine").go("search"), "Preset").run().selectbox("run.preset").set_value(preset)
+    advanced(app, "Testing").run()
     wanted = PRESETS[preset].settings
     assert not app.exception
     assert app.selectbox("run.searcher").value == wanted["searcher"].split(":")[0]
     assert app.selectbox("run.validation").value == wanted["validation"]
-    app.selectbox("run.preset").set_value(None).run()
+    advanced(app, "Preset").run().selectbox("run.preset").set_value(None).run()
     assert app.workspace.settings == {}
 
 
@@ -142,6 +152,12 @@ def test_a_table_without_a_target_offers_its_views(app):
     assert len(traces(app.go("explore"), "clusters")) == 4
     for tab in ("What each adds", "Map and stability", "Edit by hand"):
         assert not opened(app, "question", tab).run().exception
+
+
+def test_a_table_without_a_target_leaves_no_objectives_behind(app):
+    app.workspace.settings["objectives"] = ["size", "error"]
+    sample(app, "blobs")
+    assert "objectives" not in app.workspace.settings
 
 
 def test_a_result_at_chance_is_an_alarm(app):
