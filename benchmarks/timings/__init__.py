@@ -1,0 +1,1 @@
+"""How long every feature takes, through each interface."""
