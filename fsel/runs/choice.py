@@ -4,7 +4,7 @@ import numpy as np
 
 from fsel.runs.history import History
 from fsel.scoring.evaluator import Evaluator
-from fsel.search.problem import quality
+from fsel.search.problem import is_plain, quality
 
 MOST_SIZES = 50  # beside the front, the best subset of this many of the smallest sizes is kept
 TOLERANCE = 0.01
@@ -19,11 +19,6 @@ def shortlist(history: History, recommended: int) -> np.ndarray:
     return ids[np.lexsort((archive[quality(history.objectives)][ids], archive["size"][ids]))]
 
 
-def price(history: History) -> np.ndarray:
-    """What each subset in the archive takes: its cost where that is an objective, and otherwise its size."""
-    return history.archive["cost" if "cost" in history.objectives else "size"]
-
-
 def recommend(history: History, evaluator: Evaluator) -> int:
     """The cheapest subset of the front that is about as good as the best, in its score and in its smooth loss.
 
@@ -31,7 +26,7 @@ def recommend(history: History, evaluator: Evaluator) -> int:
     and soon reaches 100%, while more features with a lower loss hold up better.
     """
     archive, ids, measure = history.archive, history.front(), quality(history.objectives)
-    wide = len(evaluator.data.features) > len(evaluator.rows) and set(history.objectives) <= {"size", "error"}
+    wide = len(evaluator.data.features) > len(evaluator.rows) and is_plain(history.objectives)
     if wide:
         ids = history.best_of_each_size("loss")
     if measure == "error":
@@ -40,7 +35,7 @@ def recommend(history: History, evaluator: Evaluator) -> int:
         ids = ids[archive[measure][ids] <= archive[measure][ids].min() + TOLERANCE]
     if measure == "error":
         ids = ids[archive["loss"][ids] <= archive["loss"][ids].min() * (1 + LOSS_TOLERANCE) + NEGLIGIBLE_LOSS]
-    return int(ids[np.lexsort((archive[measure][ids], price(history)[ids]))[0]])
+    return int(ids[np.lexsort((archive[measure][ids], archive[history.price][ids]))[0]])
 
 
 def _supported_size(history: History, ids: np.ndarray, evaluator: Evaluator) -> float:
@@ -58,5 +53,5 @@ def _supported_size(history: History, ids: np.ndarray, evaluator: Evaluator) -> 
 
 def counterpart(history: History, ids: np.ndarray, budget: float) -> int:
     """Which of `ids` another search would offer at this size or cost: the best at the nearest price within it."""
-    prices, errors = price(history)[ids], history.archive[quality(history.objectives)][ids]
+    prices, errors = history.archive[history.price][ids], history.archive[quality(history.objectives)][ids]
     return int(ids[np.lexsort((errors, np.abs(prices - budget), prices > budget))[0]])

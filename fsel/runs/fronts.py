@@ -43,7 +43,7 @@ def hypervolume(result: Result, rows: Rows = "search") -> float:
 
 def _points(results: Sequence[Result], rows: Rows) -> tuple[pd.DataFrame, np.ndarray]:
     """Every front's points, and the signs that turn their first two columns into costs."""
-    kinds = {("cost" if "cost" in result.history.objectives else "size", result.metric) for result in results}
+    kinds = {(result.history.price, result.metric) for result in results}
     if len(kinds) != 1:
         raise FselError("Fronts combine only under one metric and one price, size or cost. Pass such runs.", "results")
     price, metric = kinds.pop()

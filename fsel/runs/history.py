@@ -29,6 +29,11 @@ class History:
     size_ranges: tuple[tuple[int, int], ...]
     """Searchers may score other sizes on their way, but those are no answers."""
 
+    @property
+    def price(self) -> str:
+        """What a subset takes: its `cost` where that is an objective, and otherwise its `size`."""
+        return "cost" if "cost" in self.objectives else "size"
+
     def costs(self, ids: np.ndarray) -> np.ndarray:
         return np.column_stack([self.archive[name][ids] for name in self.objectives])
 

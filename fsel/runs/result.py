@@ -98,9 +98,8 @@ class Result:
             raise FselError("within must be at least 0.", "within")
         sign = -1 if self.metric == "log-loss" else 1
         enough = max(sign * subset.search_score for subset in allowed) - within - 1e-12
-        price = "cost" if "cost" in self.history.objectives else "size"
         good = [subset for subset in allowed if sign * subset.search_score >= enough]
-        return min(good, key=lambda subset: (subset[price], -sign * subset.search_score))
+        return min(good, key=lambda subset: (subset[self.history.price], -sign * subset.search_score))
 
     def to_json(self) -> dict[str, Any]:
         return {

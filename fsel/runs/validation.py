@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsel.runs.choice import counterpart, price, recommend, shortlist
+from fsel.runs.choice import counterpart, recommend, shortlist
 from fsel.runs.estimates import estimate
 from fsel.runs.plan import Plan
 from fsel.runs.result import Result, Subset
@@ -62,7 +62,7 @@ class Nested:
         history, main = search.history, self._result
         if not len(history.front()):
             return
-        recommended, prices = recommend(history, search.evaluator), price(main.history)
+        recommended, prices = recommend(history, search.evaluator), main.history.archive[history.price]
         ids = shortlist(history, recommended)
         picks = [recommended, *(counterpart(history, ids, prices[subset.id]) for subset in main.subsets)]
         choices = [history.archive.subset(id) for id in picks] + [self._plan.everything] * bool(main.all_features)

@@ -58,7 +58,7 @@ class Encoder:
         shift, unit = scalings.get(scale, (0.0, 1.0))
         numeric = np.isnan(self._level)
         self._shift, self._unit = np.where(numeric, shift, 0.0), np.where(numeric, unit, 1.0)
-        self.means = (mean - self._shift) / self._unit
+        self.means = ((mean - self._shift) / self._unit).clip(-LARGEST, LARGEST)
         """Of each column as the settings scale it."""
         self.stretch = np.clip(spread / self._unit, 1e-9, 1e9)
         self.variances = np.where(varies, self.stretch**2, 0)

@@ -9,7 +9,7 @@ import numpy as np
 from fsel.pareto import non_dominated
 from fsel.scoring.archive import padded
 from fsel.search.moves import END, ROUND, apply, recombine
-from fsel.search.problem import Population, Problem, Searcher
+from fsel.search.problem import Population, Problem, Searcher, is_plain
 from fsel.search.screening import Screen
 from fsel.settings import number, setting
 
@@ -76,7 +76,7 @@ class _Walk:
 
     def __init__(self, problem: Problem, start: Population, keep: int) -> None:
         self._problem, self._keep, self._padding = problem, keep, problem.n_features
-        self._plain = set(problem.objectives) <= {"size", "error"}
+        self._plain = is_plain(problem.objectives)
         self._screen = Screen(problem, np.flatnonzero(start.masks.any(axis=0)))
         self._moves: dict[int, np.ndarray] = {}
         self._visits = Counter[int]()

@@ -169,6 +169,11 @@ class Problem:
         return (costs - self.bounds[0]) / (self.bounds[1] - self.bounds[0])
 
 
+def is_plain(objectives: Sequence[str]) -> bool:
+    """Whether only size and error count, so that the best subset of each size tells the whole front."""
+    return set(objectives) <= {"size", "error"}
+
+
 def quality(objectives: Sequence[str]) -> str:
     """The objective that says how good a subset is, as against how dear."""
     return next(

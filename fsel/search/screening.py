@@ -8,7 +8,7 @@ from fsel.kernels.screen import linear_gains, neighbour_gains
 from fsel.kernels.simd import LANES
 from fsel.scoring.pool import Spent
 from fsel.search.moves import schedule
-from fsel.search.problem import Problem
+from fsel.search.problem import Problem, is_plain
 
 ROWS = 3_000  # a sample of the search rows is enough to rank by
 CANDIDATES = 1_000  # a wider table is cut to its most promising features
@@ -37,7 +37,7 @@ class Screen:
         self._problem = problem
         self._guides: list[Callable[[np.ndarray], np.ndarray]] = []
         rankings = self._set_up_models() if "error" in problem.objectives else [_best_first(problem.relevance)]
-        if not set(problem.objectives) <= {"size", "error"}:
+        if not is_plain(problem.objectives):
             self._guides.append(self._guesses)
             rankings += [_best_first(-costs) for costs in problem.feature_costs]
         self.ranking = _alternate(*rankings)

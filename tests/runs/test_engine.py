@@ -157,6 +157,7 @@ def test_rows_without_a_group_are_not_one_group():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_huge_constant_column_does_not_overflow():
+@pytest.mark.parametrize("settings", [{}, {"classifier": "rbf-svm", "scale": "none", "validation": "none"}])
+def test_a_huge_constant_column_does_not_overflow(settings):
     data = from_arrays(np.column_stack([X[:, 22], np.full(len(X), 1.1e300)]), Y)
-    assert fsel.run(data).recommended.features == ["x0"]
+    assert fsel.run(data, **settings).recommended.features == ["x0"]
