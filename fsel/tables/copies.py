@@ -18,11 +18,12 @@ def find_copies(values: np.ndarray, summary: Summary, positions: list[int]) -> n
     rows, features = values.shape
     if features < FEWEST_FEATURES:
         return None
-    codes, most = np.zeros(rows, np.int64), (1 - COPIED) * rows
-    for feature in np.argsort(-summary.distinct[positions], kind="stable"):  # ordinary tables fail at once
-        cells, levels = pd.factorize(values[:, feature], use_na_sentinel=False)
-        most = most if codes.any() else min(most, 3 * len(levels))
-        codes, different = pd.factorize(codes * len(levels) + cells)
-        if len(different) > most:
-            return None
-    return codes if np.bincount(codes).max() <= 0.1 * rows else None
+    most_varied_first = np.argsort(-summary.distinct[positions], kind="stable")
+    columns = (pd.factorize(values[:, feature], use_na_sentinel=False) for feature in most_varied_first)
+    codes, different = next(columns)
+    most = min((1 - COPIED) * rows, 3 * len(different))
+    while len(different) <= most:  # an ordinary table is past this after a column or two
+        if (column := next(columns, None)) is None:
+            return codes if np.bincount(codes).max() <= 0.1 * rows else None
+        codes, different = pd.factorize(codes * rows + column[0])
+    return None

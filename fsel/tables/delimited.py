@@ -1,5 +1,6 @@
 """Parsing delimited text with pandas' C engine, and naming the line where that fails."""
 
+import csv
 import io
 import re
 from typing import Any
@@ -23,7 +24,8 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
     width = len(layout.names)
     body, warnings = _cut_footer(text, layout)
     text, footer = body, bool(text[len(body) :].strip())
-    check_shape(text.count(b"\n") - layout.start, width)
+    below = text.count(b"\n") + (not text.endswith(b"\n")) - layout.start
+    check_shape(below, width)
     arguments: dict[str, Any] = {
         "sep": r"\s+" if layout.separator == " " else layout.separator,
         "header": None,
@@ -45,6 +47,8 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         raise _unclosed_quote(text)
     if frame is None:
         raise FselError("The file has no rows of data. Check that it was exported whole.", "file")
+    if len(frame) + len(skipped) < below:
+        _check_quotes(text, layout)
     lines = np.delete(np.arange(layout.start + len(frame) + len(skipped)), skipped)[layout.start :] + 1
     reading = {
         "separator": layout.separator,
@@ -119,13 +123,30 @@ def _check_rows(text: bytes, layout: Layout) -> list[int]:
     return skipped
 
 
+def _check_quotes(text: bytes, layout: Layout) -> None:
+    """A cell may span lines, but not from one stray quote to the next, which would swallow the rows between."""
+    rows: Any = split(io.TextIOWrapper(io.BytesIO(text), "utf-8"), layout.separator, strict=True)
+    while True:
+        line = rows.line_num + 1
+        try:
+            if next(rows, None) is None:
+                return
+        except csv.Error:
+            if rows.line_num > line:
+                raise _open_quote_on(line) from None
+
+
+def _open_quote_on(line: int) -> FselError:
+    return FselError(f"Line {line:,} opens a quote that is never closed. Mend that line.", "file")
+
+
 def _unclosed_quote(text: bytes) -> FselError:
     opened = 1
     inside = False
     for number, line in enumerate(io.BytesIO(text), 1):
         if line.count(b'"') % 2:
             inside, opened = not inside, number
-    return FselError(f"Line {opened:,} opens a quote that is never closed. Mend that line.", "file")
+    return _open_quote_on(opened)
 
 
 def _cut_footer(text: bytes, layout: Layout) -> tuple[bytes, list[str]]:

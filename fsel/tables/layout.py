@@ -42,10 +42,10 @@ class Layout:
     warnings: list[str]
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Row]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def is_blank(row: Row) -> bool:

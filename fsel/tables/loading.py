@@ -53,6 +53,8 @@ def read(source: Any, options: ReadOptions | None = None) -> RawTable:
     """Parse the source. Uses only the options in `PARSING`."""
     options = options or ReadOptions()
     if isinstance(source, pd.DataFrame):
+        if options.transpose and source.index.names == [None] and source.index.dtype.kind == "O":
+            source = source.rename_axis("feature")  # named, it becomes the first column
         return RawTable.of("table", _as("dataframe", from_frame(source)), options)
     name, data = files.fetch(source)
     data, reading = files.unpack(data, options.sheet)

@@ -22,13 +22,14 @@ def _number(mark: str, other: str) -> str:
 
 WITH_POINT, WITH_COMMA = _number(".", ","), _number(",", ".")
 CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹]|USD|EUR|GBP|CHF"
+ACCOUNTANTS_MINUS = r"^\((.*\d.*)\)$|^(.*[.,]\d+)-$"  # but 3- may be a grade
 _AROUND = (
     rf"^(?P<sign>[+-]?)(?P<before>{CURRENCY}|) ?(?P<number>[+-]?[\d.,](?:[\d.,'’ ]*\d)?(?:[eE][+-]?\d+)?) ?"
     r"(?P<after>(?:[%‰$€£¥₹°\pL][\pL/²³]{0,11})?)$"
 )
 _LOOKALIKES = str.maketrans("０１２３４５６７８９．，－＋−\u202f\u2009\xa0", "0123456789.,-+-   ")
 _point, _comma = re.compile(WITH_POINT).fullmatch, re.compile(WITH_COMMA).fullmatch
-_measure = re.compile(rf"[+-]?(?:{CURRENCY}) ?[\d.,]+|[+-]?[\d.,]+(?: ?[%$€£¥°]| [^\W\d]+)").fullmatch
+_measure = re.compile(rf"[+-]?(?:{CURRENCY}) ?[\d.,]+|[+-]?[\d.,]+(?: ?[-%$€£¥°]| [^\W\d]+)").fullmatch
 _no_number = re.compile(NO_NUMBER).fullmatch
 
 
@@ -85,7 +86,7 @@ class Numbers:
         point, comma = _parse(words, WITH_POINT, ","), _parse(words, WITH_COMMA, ".")
         unit, units = np.zeros(len(words), np.int32), {"": 0}
         rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
-        signed = pc.replace_substring_regex(words.take(rest), r"^\((.*\d.*)\)$", r"-\1")  # an accountant's minus
+        signed = pc.replace_substring_regex(words.take(rest), ACCOUNTANTS_MINUS, r"-\1\2")
         parts = pc.extract_regex(signed, _AROUND)
         if (found := parts.is_valid()).true_count:
             rest = rest[found.to_numpy(zero_copy_only=False)]

@@ -67,6 +67,8 @@ def _by_place(columns: Columns, usable: list[int], likely: list[int]) -> int | N
     first, last, distinct = usable[0], usable[-1], columns.summary.distinct
     if len(likely) == 1:
         return likely[0] if likely[0] in (*usable[:2], last) else None
+    if last in likely and distinct[last] > 10 and columns.summary.low[last] > 1:
+        return None  # such as ages, where classes would count from 0 or 1
     if first not in likely:
         return last if last in likely else None
     if last not in likely:

@@ -39,6 +39,7 @@ def headerless(*columns):
         ({"id": SHUFFLED, "Survived": BINARY, "a": NOISE[0], "class": OTHER, "port": WORDS}, "Survived"),
         ({"a": NOISE[0], "b": NOISE[1], "Label": BINARY, "sex": WORDS}, "Label"),
         ({"x": NOISE[0], "y": NOISE[1], "kind": WORDS}, "kind"),
+        ({"a": NOISE[0], "ill": WORDS, "age": 20 + SHUFFLED % 20}, None),
         ({"smoker": BINARY, "a": NOISE[0], "relapse": OTHER}, None),
         ({"a": NOISE[0], "sex": WORDS, "smoker": BINARY, "cost": NOISE[1]}, None),
     ],
@@ -228,3 +229,14 @@ def test_a_column_that_was_left_out_says_so_when_named():
 def test_a_price_above_a_databases_row_count_is_read(loaded, currency):
     text = table(price=[f"{currency}{n}.50" for n in SHUFFLED]).to_csv(index=False)
     assert loaded(f"{text}({N} rows)\n").values[:, 0].tolist() == (SHUFFLED + 0.5).tolist()
+
+
+def test_a_frame_with_samples_in_columns_is_named_by_its_index():
+    data = load(table().T.add_prefix("s"), transpose=True)
+    assert (data.rows, data.features, data.target) == (N, ("a", "b"), "class")
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between(loaded):
+    lines = table(note="fine").to_csv(index=False).splitlines(keepends=True)
+    with pytest.raises(FselError, match="Line 4 opens a quote"):
+        loaded("".join('"' * (number in (3, 40)) + line for number, line in enumerate(lines)))

@@ -154,3 +154,8 @@ def test_roles_change_without_reading_again_and_leave_the_raw_table_alone(upload
     assert assign(raw, ReadOptions(target="x")).rows == 8
     assert assign(raw, ReadOptions(drop=("x",))).features == ("other",)
     assert raw.frame.equals(before)
+
+
+def test_a_minus_may_follow_an_amount(loaded):
+    rows = "".join(f"{n},50{'-' * (n % 2)};{'ab'[n % 2]}\n" for n in range(20))
+    assert loaded(f"amount;class\n{rows}").values[:3, 0].tolist() == [0.5, -1.5, 2.5]

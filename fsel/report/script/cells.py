@@ -9,7 +9,7 @@ from fsel.tables.dataset import Dataset
 
 _NUMBER = r'''def number(cell, thousands, unit):
     """A number as people write it: 1,234.5 or 1.234,5 or ($20) or 12 kg."""
-    cell = re.sub(r"^\((.*)\)$", r"-\1", str(cell).strip())
+    cell = re.sub(r"^\((.*)\)$|^(.*[.,]\d+)-$", r"-\1\2", str(cell).strip())
     for part in (unit[:1], unit[1:]) if unit.startswith(tuple("$€£¥₹")) else (unit,):
         cell = cell.replace(part, "")
     cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
