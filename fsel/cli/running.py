@@ -75,12 +75,13 @@ def _print(result: Result, as_json: bool, compiling: float = 0) -> None:
         show_json(result.to_json() | {"target": result.data.target, "stopped": result.stopped})
         return
     metric, best = METRICS.get(result.metric, "Silhouette"), result.recommended
-    effort = f"{result.evaluations:,} subsets in {result.seconds - compiling:.1f} s"
-    effort += f" (and {compiling:.0f} s of compiling, needed only once)" if compiling else ""
+    took = f"Took {result.seconds - compiling:.1f} s" + ", testing included" * (result.validation != "none")
+    took += f", and {compiling:.0f} s of compiling, which is needed only once" if compiling else ""
     show(headline(result.data))
     if result.data.left_out:
         show(f"Left out: {listed(result.data.left_out)} (fsel inspect says why)")
-    show(f"{'Stopped early. The front so far' if result.stopped else 'The front'}, from {effort}. Score: {metric}.", "")
+    title = "Stopped early. The front so far" if result.stopped else "The front"
+    show(f"{took}.", f"{title}, from {result.evaluations:,} subsets. Score: {metric}.", "")
 
     others = [name for name in best.measures if name != result.metric]
     search = metric if result.data.target is None else "Search (optimistic)"

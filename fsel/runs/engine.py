@@ -24,6 +24,7 @@ from fsel.scoring.settings import MAXIMISED
 from fsel.tables.dataset import Dataset
 
 PUBLISH_SECONDS = 0.2
+OVERTIME_SECONDS = 3  # each search scores one subset at least, so slow fits can overrun a time limit
 GRACE_SECONDS = 0.6  # after a stop, for scoring the held-out rows
 
 
@@ -137,9 +138,16 @@ class Run:
 
     def _nest(self, result: Result) -> Result:
         nested = Nested(self.plan, result)
-        for rows, test in self.plan.outer:
+        deadline = monotonic() + (self.plan.config.time_limit or math.inf) + OVERTIME_SECONDS
+        for done, (rows, test) in enumerate(self.plan.outer):
             if self._stop.is_set():
                 break
+            if done and monotonic() > deadline:
+                late = (
+                    f"The time limit left room for {done} of the {len(self.plan.outer)} outer searches, so the test "
+                    "scores rest on fewer rows. Raise time_limit."
+                )
+                return replace(nested.result(), warnings=[*result.warnings, late])
             self._archives.append(self._current.evaluator.archive)
             self._current = self._search(rows)
             self._current.run()

@@ -161,3 +161,10 @@ def test_rows_without_a_group_are_not_one_group():
 def test_a_huge_constant_column_does_not_overflow(settings):
     data = from_arrays(np.column_stack([X[:, 22], np.full(len(X), 1.1e300)]), Y)
     assert fsel.run(data, **settings).recommended.features == ["x0"]
+
+
+def test_outer_searches_end_once_they_have_overrun_the_time_limit(monkeypatch):
+    monkeypatch.setattr("fsel.runs.engine.OVERTIME_SECONDS", -1)
+    result = fsel.run(CANCER, validation="nested", time_limit=0.001)
+    assert len(result.recommended.outer_features) == 1 and result.recommended.test_score > 0.8
+    assert "1 of the 5 outer searches" in result.warnings[-1]
