@@ -9,7 +9,7 @@ from fsel.kernels.batch import WORST_LOG_LOSS
 from fsel.scoring.metrics import Metric, log_probabilities
 
 Z = 1.96
-NESTED_INFLATION = 1.5  # of the variance: outer folds train on each other's rows, so their errors are correlated
+NESTED_INFLATION = 2  # of the variance: outer folds train on each other's rows, so their errors are correlated
 
 
 class Estimate(NamedTuple):
