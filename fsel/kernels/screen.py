@@ -100,11 +100,11 @@ def neighbour_gains(
                         rank -= 1
                     distances[rank], nearest[rank] = lanes[lane], tile * LANES + lane
         hits = 0
-        for row in nearest:
-            hits += label[row] == label[query]
+        for near in nearest:
+            hits += label[near] == label[query]
         for tile in range(tiles if 0 < hits < k else 0):
             own, gain = load(x, (tile, query)), load(gains, tile)
-            for row in nearest:
-                gap = load(x, (tile, row)) - own
-                gain += maximum(gap, 0 - gap) * (weight[query] * (hits / k - (label[row] == label[query])))
+            for near in nearest:
+                gap = load(x, (tile, near)) - own
+                gain += maximum(gap, 0 - gap) * (weight[query] * (hits / k - (label[near] == label[query])))
             store(gains, tile, gain)
