@@ -31,5 +31,5 @@ $(BIN)/python:
 $(VENV)/.run: requirements.txt
 $(VENV)/.test: requirements-test.txt
 $(VENV)/.run $(VENV)/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --disable-pip-version-check --quiet --no-compile -r $(filter %.txt,$^) -e .
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet -r $(filter %.txt,$^) -e .
 	touch $@

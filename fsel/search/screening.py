@@ -35,10 +35,11 @@ class Screen:
     def __init__(self, problem: Problem, wanted: np.ndarray) -> None:
         """The `wanted` features are candidates in any case."""
         self._problem = problem
-        self._guides: list[Callable[[np.ndarray], np.ndarray]] = []
+        # Unbound: a cycle would keep a finished search's copy of the table until the collector runs.
+        self._guides: list[Callable[[Screen, np.ndarray], np.ndarray]] = []
         rankings = self._set_up_models() if "error" in problem.objectives else [_best_first(problem.relevance)]
         if not is_plain(problem.objectives):
-            self._guides.append(self._guesses)
+            self._guides.append(Screen._guesses)
             rankings += [_best_first(-costs) for costs in problem.feature_costs]
         self.ranking = _alternate(*rankings)
         """All features, the most promising first."""
@@ -51,7 +52,7 @@ class Screen:
 
     def moves(self, subsets: np.ndarray) -> np.ndarray:
         """Subsets × moves × 2, the most promising first."""
-        lists = [schedule(guide(subsets), subsets, self._features) for guide in self._guides]
+        lists = [schedule(guide(self, subsets), subsets, self._features) for guide in self._guides]
         return np.stack(lists, axis=2).reshape(len(subsets), -1, 2)
 
     def _set_up_models(self) -> list[np.ndarray]:
@@ -61,11 +62,11 @@ class Screen:
         self._rows, self._labels = judge.predicted_rows[self._sample], judge.labels[self._sample]
         self._weights = judge.class_weights[self._labels].astype(np.float32)
         self._truth = np.eye(len(judge.class_weights), dtype=np.float32)[:, self._labels]
-        self._guides.append(self._newton_gains)
+        self._guides.append(Screen._newton_gains)
         everything = np.arange(self._problem.n_features)
         rankings = [self._ranked(everything, self._gains_alone)]
         if not judge.classifier.linear:
-            self._guides.insert(0, self._relief_gains)
+            self._guides.insert(0, Screen._relief_gains)
             # Noise blurs who is whose neighbour, so the better half is ranked again without the rest, and so on.
             relief, count = everything.copy(), len(everything)
             while count == len(everything) or count > 8:
