@@ -12,7 +12,7 @@ from fsel.kernels.simd import LANES, load, store
 FREE = 1e-6  # the intercept's penalty, which only keeps it finite
 TOLERANCE = 2e-3  # in log-likelihood: a logit is then off by a small part of its standard error
 FIRM = 0.1  # the weakest penalty under which a fold may start from the fit to all rows
-HINGE_MARGINS = (2.0, 8.0, 32.0)
+HINGE_MARGINS = (2.0, 8.0, 32.0, 128.0)
 
 
 @inner
@@ -116,7 +116,7 @@ def linear_svm(points: Points, columns: np.ndarray, penalties: np.ndarray) -> np
                 warm = sharing and fold >= 0
                 for j in range(p):
                     theta[j] = start[j] if warm else 0
-                for stage in range(len(HINGE_MARGINS) - 1 if warm else 0, len(HINGE_MARGINS)):
+                for stage in range(len(HINGE_MARGINS) - 2 if warm else 0, len(HINGE_MARGINS)):
                     margin = HINGE_MARGINS[stage]
                     for j in range(p):
                         solver.penalty[j] = 2 * penalty[j] / margin

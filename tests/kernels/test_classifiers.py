@@ -83,6 +83,15 @@ def test_predictions_match_scikit_learn(name, table):
     assert_as_accurate(decisions(x, y, name).argmax(axis=1), theirs, y)
 
 
+def test_the_linear_svm_matches_on_weak_pairs_of_columns():
+    """Many rows then lie near the margin, where a rounded hinge differs most."""
+    x, y = TABLES["nearly separable"]
+    for first in range(8, 20):
+        pair = x[:, [first, 1 + first]]
+        theirs = cross_val_predict(SVC(kernel="linear"), standard(pair), y, cv=FOLDS)
+        assert_as_accurate(decisions(pair, y, "linear-svm").argmax(axis=1), theirs, y)
+
+
 @pytest.mark.parametrize("table", ["plain", "nearly separable", "ten classes", "wide noise"])
 def test_logistic_probabilities_match(table):
     x, y = TABLES[table]
