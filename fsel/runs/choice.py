@@ -7,9 +7,10 @@ from fsel.scoring.evaluator import Evaluator
 from fsel.search.problem import is_plain, quality
 
 MOST_SIZES = 50  # beside the front, the best subset of this many of the smallest sizes is kept
-TOLERANCE = 0.01
+TOLERANCE = 0.005
 LOSS_TOLERANCE = 0.1
-NEGLIGIBLE_LOSS = 0.0003
+NEGLIGIBLE_LOSS = 0.003
+NEGLIGIBLE_WIDE_LOSS = 0.0003  # a search drives the loss of a wide table close to zero
 
 
 def shortlist(history: History, recommended: int) -> np.ndarray:
@@ -34,7 +35,8 @@ def recommend(history: History, evaluator: Evaluator) -> int:
     if not wide:
         ids = ids[archive[measure][ids] <= archive[measure][ids].min() + TOLERANCE]
     if measure == "error":
-        ids = ids[archive["loss"][ids] <= archive["loss"][ids].min() * (1 + LOSS_TOLERANCE) + NEGLIGIBLE_LOSS]
+        losses, negligible = archive["loss"][ids], NEGLIGIBLE_WIDE_LOSS if wide else NEGLIGIBLE_LOSS
+        ids = ids[losses <= losses.min() * (1 + LOSS_TOLERANCE) + negligible]
     return int(ids[np.lexsort((archive[measure][ids], archive[history.price][ids]))[0]])
 
 
