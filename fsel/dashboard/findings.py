@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from pathlib import PurePath
 
 import streamlit as st
 
@@ -12,15 +11,18 @@ from fsel.report import axes
 from fsel.report.escaping import html, markdown
 from fsel.report.exports import EXPORTS
 from fsel.runs.result import Result, Subset
+from fsel.runs.validation import caveats
+from fsel.studies.file import short_name
 
 
 def warnings(result: Result) -> None:
     """The table's own warnings were shown with the table, so here they fold away."""
     own = [message for message in result.warnings if message not in result.data.warnings]
-    for message in own:
-        if "chance" in message:
-            st.error(markdown(message), title="This result cannot be told from chance", icon=":material/casino:")
-    parts.warnings(message for message in own if "chance" not in message)
+    # Only the caveats hold none of the user's names, any of which could be "chance".
+    alarms = [message for message in caveats(result) if message in own and "chance" in message]
+    for message in alarms:
+        st.error(markdown(message), title="This result cannot be told from chance", icon=":material/casino:")
+    parts.warnings(message for message in own if message not in alarms)
     if result.data.warnings:
         with st.expander(f"Warnings about the table ({len(result.data.warnings)})", icon=":material/warning:"):
             parts.warnings(result.data.warnings)
@@ -62,7 +64,7 @@ def scores(result: Result, subset: Subset, testing: bool = False) -> None:
         if result.validation != "none":
             parts.note("Test scores follow the search." if testing else "This subset has no test score.")
     if "cost" in subset.measures:
-        parts.note(f"Cost {subset['cost']:,.6g}")
+        parts.note(f"Cost {axes.cost(subset['cost'])}")
 
 
 def _headline(name: str, score: float, beside: str, style: str = "") -> None:
@@ -92,7 +94,7 @@ def subset_card(run: OpenRun, result: Result, subset: Subset) -> None:
 
 def downloads(result: Result, subset: Subset, key: str = "download") -> None:
     """Each file is made only when it is asked for."""
-    stem = PurePath(result.data.name).stem
+    stem = short_name(result.data.name)
 
     def button(name: str, label: str, **more: str) -> None:
         export = EXPORTS[name]

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from fsel.errors import FselError
-from fsel.report.escaping import markdown
+from fsel.report.escaping import markdown, typed
 from fsel.settings import Component, Declared, Setting, flag, names, split_spec
 
 LABELS = {
@@ -39,11 +39,6 @@ def listing(options: Sequence[Any], chosen: Sequence[Any], placeholder: str) -> 
         options, placeholder = [*options[:END], *options[-END:]], "Type a full name"
     listed = list(dict.fromkeys([*options, *(value for value in chosen if value is not None)]))
     return {"options": listed, "accept_new_options": long, "placeholder": placeholder, "filter_mode": "contains"}
-
-
-def typed(value: Any) -> str:
-    """A value as the user would type it."""
-    return "" if value is None else ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from fsel.report import axes, evolution, figures
 from fsel.runs.result import Result, Subset
 
 POLL_SECONDS = 0.5
+SETTLED_SECONDS = 2  # before which the pace says little: the first subsets bear all the set-up
 FRONT, BEST, SPACE, PARALLEL, CLUSTERS = "Front", "Best score", "3-D", "Parallel", "Clusters"
 
 
@@ -125,7 +126,7 @@ def _progress_card(run: OpenRun, result: Result) -> None:
     evaluations, seconds = progress.evaluations, progress.seconds - compiling
     if snapshot and run.active:
         title = "Searching" if snapshot.phase == "searching" else "Testing on unseen rows"
-        left = seconds * (1 / snapshot.fraction - 1) if snapshot.fraction else None
+        left = seconds * (1 / snapshot.fraction - 1) if snapshot.fraction and seconds > SETTLED_SECONDS else None
         clock = {"Time left": "…" if left is None else parts.duration(left)}
     else:
         title, clock = "Stopped" if result.stopped else "Finished", {"Took": parts.duration(seconds)}

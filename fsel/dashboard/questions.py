@@ -54,8 +54,7 @@ def classes(run: OpenRun, subset: Subset) -> None:
         return
     left, right = st.columns(2, gap="medium")
     with left:
-        height = min(150 + 50 * len(subset.confusion), 560)
-        chart(figures.confusion_figure(run.explorer.result, subset), "confusion", height=height, tools=False)
+        chart(figures.confusion_figure(run.explorer.result, subset), "confusion", tools=False)
     with right:
         table = run.explorer.per_class(subset).rename(columns=str.capitalize)
         st.dataframe(table, hide_index=True, column_config=dict.fromkeys(("Recall", "Precision", "F1"), _SCORE))
@@ -102,15 +101,13 @@ def feature_map(run: OpenRun, subset: Subset) -> None:
     with right:
         st.subheader("How often each is chosen", anchor=False)
         if not subset.outer_features:
-            parts.note("This needs the outer searches of nested validation, and a subset on the test curve.")
+            parts.note("This needs a subset on the test curve of a nested run: see Search > Advanced > Testing.")
             return
         if not math.isnan(stability := run.explorer.stability(subset)):
             st.metric("Stability (Nogueira's index)", f"{stability:.2f}")
-            parts.note("1 if every outer search chose the same features, and about 0 if they chose at random.")
-        table = run.explorer.frequency(subset)
-        title = f"Share of {len(subset.outer_features)} outer searches"
-        shares = dict(zip(table["feature"], table["share"], strict=True))
-        chart(figures.bar_figure(shares, title, ".0%"), "frequency", tools=False)
+            parts.note("1 if every repeated search chose the same features, and about 0 if they chose at random.")
+        chart(figures.frequency_figure(run.explorer, subset), "frequency", tools=False)
+        parts.note(figures.FREQUENCY)
 
 
 def likely_first(result: Result) -> list[str]:

@@ -115,7 +115,7 @@ def _topic_of(name: str | None) -> str | None:
 
 def advanced(form: Form, data: Dataset) -> None:
     """Only the open tab is built: a browser takes its time over each field."""
-    with st.container(border=True):
+    with st.container(border=True, key="advanced"):
         tabs = st.tabs([*TOPICS, "Parameters"], key=TAB, on_change="rerun")
         for tab, topic in zip(tabs, [*TOPICS, None], strict=True):
             if tab.open:

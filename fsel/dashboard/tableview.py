@@ -165,7 +165,10 @@ def parsing_corrections(form: Form, table: Table) -> None:
     reading = table.raw.reading if table.raw else {}
     sheets = reading.get("sheets") or reading.get("members")
     grid = st.grid(4, min_column_width=150, vertical_alignment="bottom")
-    for name in sorted(PARSING, key=lambda name: name == "transpose"):
+    # Once the file has been read, only what bears on its format is offered.
+    found = {name: reading.get(name) for name in ("separator", "header", "text_encoding")} | {"sheet": sheets}
+    idle = {name for name, value in found.items() if reading and value is None and name not in form.values}
+    for name in sorted((name for name in PARSING if name not in idle), key=lambda name: name == "transpose"):
         with grid.container():
             hint = "auto" if reading.get(name) is None else f"auto: {_found(reading, name)}"
             form.field(name, sheets if name == "sheet" else None, placeholder=hint)

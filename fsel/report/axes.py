@@ -60,13 +60,18 @@ def counted(size: int) -> str:
     return f"{size:,} feature{'s' * (size != 1)}"
 
 
+def cost(value: float) -> str:
+    return f"{value:,.10g}"
+
+
 def hover(result: Result, ids: np.ndarray) -> list[str]:
-    """Each subset's size, search score and features."""
+    """Each subset's size, cost, search score and features."""
     archive, names, labels = result.history.archive, result.data.features, []
     for id, score in zip(ids.tolist(), values(result, score_objective(result), ids).tolist(), strict=True):
         subset = archive.subset(id)
         lines = [escaping.plotly(names[position], 40) for position in subset[:NAMED_FEATURES].tolist()]
         if len(subset) > NAMED_FEATURES:
             lines.append(f"and {len(subset) - NAMED_FEATURES:,} more")
-        labels.append("<br>".join([f"<b>{counted(len(subset))}</b> · search score {score:.3f}", *lines]))
+        price = f" · cost {cost(archive['cost'][id])}" if "cost" in archive.columns else ""
+        labels.append("<br>".join([f"<b>{counted(len(subset))}</b>{price} · search score {score:.3f}", *lines]))
     return labels

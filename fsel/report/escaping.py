@@ -1,6 +1,7 @@
 """Users' text stays text. A column called `![x](url)` would otherwise make the browser fetch that address."""
 
 import re
+from collections.abc import Mapping
 from html import escape
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -26,3 +27,12 @@ def plotly(text: object, most: int | None = None) -> str:
 
 def shortened(text: str, most: int | None) -> str:
     return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
+def typed(value: object) -> str:
+    """A setting's value as the user would type it."""
+    if isinstance(value, Mapping):
+        value = [f"{name}={typed(part)}" for name, part in value.items()]
+    if isinstance(value, list | tuple):
+        return ",".join(map(typed, value))
+    return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))

@@ -129,4 +129,5 @@ def hypervolume_figure(result: Result) -> go.Figure:
         "hovertemplate": "%{y:.4f} after %{x:.2f} s<extra></extra>",
     }
     small = {"nticks": 4, "fixedrange": True, "tickfont": {"size": 11}}
+    small |= {"visible": len(curve) > 1}  # Plotly would make up a scale
     return figure([line], xaxis=small | {"ticksuffix": " s", "showgrid": False}, yaxis=small, margin={"t": 4, "b": 0})

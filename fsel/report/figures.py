@@ -12,6 +12,7 @@ from fsel.runs.result import Result, Subset
 
 MOST_FEATURES = 30  # rows of a map or a bar chart
 MOST_CLUSTERED_ROWS = 4_000
+FREQUENCY = "When the search is repeated on other rows. Grey bars are rivals: chosen more than once, but not here."
 
 
 def front_figure(result: Result, selected: Subset | None = None) -> go.Figure:
@@ -65,7 +66,8 @@ def confusion_figure(result: Result, subset: Subset) -> go.Figure:
         "texttemplate": "%{text:,}" if len(classes) <= 15 else "",
         "hovertemplate": "%{text:,} rows of %{y} predicted as %{x}<extra></extra>",
     }
-    return _heatmap(cells, _named(classes, "Predicted class", 16), _named(classes, "True class", 16))
+    matrix = _heatmap(cells, _named(classes, "Predicted class", 16), _named(classes, "True class", 16))
+    return matrix.update_layout(height=min(150 + 50 * len(classes), 560))
 
 
 def _heatmap(cells: traces.Trace, xaxis: dict, yaxis: dict) -> go.Figure:
@@ -103,6 +105,15 @@ def bar_figure(values: Mapping[str, float], title: str, form: str = ".3f", colou
         bargap=0.3,
         height=rows_height(len(names)),
     )
+
+
+def frequency_figure(explorer: Explorer, subset: Subset) -> go.Figure:
+    """The subset's own features come first, so that no rival pushes one off the chart."""
+    table = explorer.frequency(subset).query("in_subset or searches > 1")
+    table = table.sort_values("in_subset", ascending=False, kind="stable")
+    title = f"Share of {len(subset.outer_features)} repeated searches"
+    bars = bar_figure(table.set_index("feature")["share"].to_dict(), title, ".0%")
+    return bars.update_traces(marker_color=[TEST if own else MUTED for own in table["in_subset"]])
 
 
 def rows_height(rows: int) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsel import __version__
 from fsel.errors import listed
-from fsel.report.axes import counted, label, score_name
+from fsel.report.axes import cost, counted, label, score_name
 from fsel.report.citations import CITATIONS, NOGUEIRA, Citation
 from fsel.runs.explore import Explorer
 from fsel.runs.result import Result, Subset
@@ -20,16 +20,18 @@ _SCALING = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", 
 
 def verdict(result: Result, subset: Subset) -> str:
     """The one score to quote. It holds none of the user's text."""
-    name = _lower(score_name(result))
+    name, features = _lower(score_name(result)), counted(subset.size)
+    if "cost" in subset.measures:
+        features += f" at a cost of {cost(subset['cost'])}"
     if result.data.target is None:
-        return f"With {counted(subset.size)}, the silhouette was {subset.search_score:.3f} on the rows searched."
+        return f"With {features}, the silhouette was {subset.search_score:.3f} on the rows searched."
     if math.isnan(subset.test_score):
         return (
-            f"With {counted(subset.size)}, the search's {name} was {subset.search_score:.3f}. "
+            f"With {features}, the search's {name} was {subset.search_score:.3f}. "
             "That is optimistic, and there is no test score."
         )
     return (
-        f"With {counted(subset.size)}, the test {name} was {subset.test_score:.3f} "
+        f"With {features}, the test {name} was {subset.test_score:.3f} "
         f"(95% interval {subset.test_low:.3f} to {subset.test_high:.3f})."
     )
 

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from fsel.report import axes, figures
+from fsel.report import axes, figures, traces
+from fsel.report.escaping import typed
 from fsel.report.methods import Methods, verdict
 from fsel.report.theme import CONFIG, SEARCH
 from fsel.runs.explore import Explorer
@@ -29,7 +30,7 @@ def _chart(figure: go.Figure) -> Markup:
 _TEMPLATES = Environment(
     loader=PackageLoader("fsel.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
-_TEMPLATES.filters |= {"score": _score, "chart": _chart, "counted": axes.counted}
+_TEMPLATES.filters |= {"score": _score, "chart": _chart, "counted": axes.counted, "cost": axes.cost, "typed": typed}
 
 
 def render(template: str, **values: Any) -> str:
@@ -48,6 +49,7 @@ def report(result: Result, subset: Subset) -> str:
         verdict=verdict(result, subset),
         tested=not math.isnan(subset.test_score),
         front=figures.front_figure(result, subset if subset.id >= 0 else None),
+        rows=_rows(result, subset),
         charts=_charts(explorer, subset),
         per_class=explorer.per_class(subset).to_dict("records"),
         methods=Methods(explorer, subset),
@@ -55,17 +57,22 @@ def report(result: Result, subset: Subset) -> str:
     )
 
 
+def _rows(result: Result, subset: Subset) -> list[Subset]:
+    """The points of the test curve and the front, with the chosen subset under the scores that head the page."""
+    price = axes.price_objective(result)
+    listed = [*traces.tested(result, price), *(row for row in result.subsets if row.on_front), subset]
+    return sorted({row.id: row for row in listed}.values(), key=lambda row: row[price])
+
+
 def _charts(explorer: Explorer, subset: Subset) -> list[tuple[str, str, go.Figure]]:
     """Each with its title and caption."""
     result, charts = explorer.result, []
     if 1 < subset.size <= MOST_DROPPED:
         adds = explorer.contributions(subset).set_index("feature")["adds"].to_dict()
-        figure = figures.bar_figure(adds, axes.score_name(result), colour=SEARCH)
-        charts.append(("What each feature adds", "How much worse the search score is without it.", figure))
+        figure = figures.bar_figure(adds, "Search score lost without it", colour=SEARCH)
+        charts.append(("What each feature adds", "At 0, the others make up for it.", figure))
     if subset.outer_features:
-        shares = explorer.frequency(subset).set_index("feature")["share"].to_dict()
-        figure = figures.bar_figure(shares, "Share of outer searches", ".0%")
-        charts.append(("How often each is chosen", "When the search is repeated on other rows.", figure))
+        charts.append(("How often each is chosen", figures.FREQUENCY, figures.frequency_figure(explorer, subset)))
     if subset.confusion:
         charts.append(("Predictions", "Of the test rows.", figures.confusion_figure(result, subset)))
     if result.data.target is None:

@@ -107,7 +107,7 @@ def server(tmp_path_factory):
             process.terminate()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # while one Playwright runs, no other test could start its own
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on PATH")

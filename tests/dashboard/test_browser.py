@@ -1,3 +1,4 @@
+import gzip
 import re
 from urllib.parse import urlsplit
 
@@ -151,3 +152,18 @@ def test_names_stay_text_and_nothing_is_fetched(visit, server):
     check()
     fetched = [url for url in user.requests if url.startswith("http")]
     assert not [url for url in fetched if url.endswith("bait") or urlsplit(url).netloc != urlsplit(server).netloc]
+
+
+def test_on_a_phone_the_answer_comes_first_and_advanced_opens_under_its_switch(visit):
+    user = visit()
+    user.upload("genes.csv.gz", gzip.compress(planted(list("abcd"), 80, ("x", "y")).to_csv(index=False).encode()))
+    user.press("Continue to search")
+    user.search()
+    user.page.set_viewport_size({"width": 400, "height": 800})
+    with user.page.expect_download() as download:
+        user.press("Download subset")
+    assert download.value.suggested_filename == "genes-subset.csv"
+    switch = user.part("run.advanced")
+    assert user.part("subset").bounding_box()["y"] < switch.bounding_box()["y"]
+    switch.get_by_text("Advanced").click()
+    assert user.part("advanced").bounding_box()["y"] > switch.bounding_box()["y"]

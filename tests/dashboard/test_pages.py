@@ -10,6 +10,7 @@ from fsel.runs.config import RunConfig
 from fsel.runs.jobs import Task
 from fsel.runs.presets import PRESETS
 from fsel.scoring.pool import cores
+from fsel.tables.writing import to_excel
 
 QUICK = {"generations": 3, "population": 6, "outer_folds": 2}
 
@@ -165,6 +166,26 @@ def test_a_result_at_chance_is_an_alarm(app):
     app.upload("noise.csv", table.to_csv(index=False).encode()).search(**QUICK)
     assert "chance" in app.error[0].value
     assert "chance" in app.go("explore").error[0].value
+
+
+def test_a_name_that_holds_the_word_chance_is_no_alarm(app):
+    table = pd.DataFrame({"x": np.arange(62) % 2 + np.linspace(0, 0.1, 62), "y": np.sin(np.arange(62))})
+    app.upload("games.csv", table.assign(label=["won", "lost"] * 30 + ["chance"] * 2).to_csv(index=False).encode())
+    result = app.search(**QUICK).workspace.run.result
+    result.warnings.append("The class 'chance' is too small to estimate.")
+    assert not app.go("search").error
+    assert "'chance' is too small" in app.words
+
+
+def test_only_the_fields_of_the_files_format_are_offered(app):
+    def fields():
+        shown = opened(app, "tab", "File format").run()
+        return {widget.key for widget in (*shown.selectbox, *shown.text_input)} & {"read.sheet", "read.separator"}
+
+    table = sample(app, "wine").workspace.data.table
+    assert fields() == {"read.separator"}
+    app.workspace.use_upload("wine.xlsx", to_excel(table))
+    assert fields() == {"read.sheet"}
 
 
 def test_rules_choose_and_a_click_takes_over(app):

@@ -134,7 +134,15 @@ def test_report_shows_clusters_without_a_target_and_costs_with_them(churn):
     blobs = fsel.run(fsel.load(SAMPLES["blobs"].path, target=False), clusters=4, max_evaluations=30)
     assert "<h2>Clusters</h2>" in EXPORTS["report"].make(blobs).decode()
     priced = fsel.run(churn.data, costs={"age": 1234.5}, include=["age"], max_evaluations=30)
-    assert ">Cost</th>" in EXPORTS["report"].make(priced).decode()
+    page = EXPORTS["report"].make(priced).decode()
+    assert ">Cost</th>" in page and "at a cost of 1,23" in page and "cost 1,234.5" in page
+    assert "costs = age=1234.5" in page and "include = age" in page
+
+
+def test_report_lists_a_chosen_subset_that_is_off_the_front(churn):
+    subset = next(subset for subset in churn.subsets if not subset.on_front)
+    row = EXPORTS["report"].make(churn, subset).decode().split('<tr class="chosen">')[1].split("</tr>")[0]
+    assert ", ".join(subset.features) in row and "◆" not in row
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")

@@ -6,6 +6,7 @@ import pytest
 
 import fsel
 from fsel.report import evolution, figures
+from fsel.runs.explore import Explorer
 from fsel.tables.samples import SAMPLES
 
 QUICK = {"searcher": "mtlbo-md", "generations": 5, "population": 10, "outer_folds": 2}
@@ -93,3 +94,11 @@ def test_no_figure_passes_on_a_tag():
     ):
         assert "&lt;i&gt;" in str(figure.to_dict())
         assert "<i>" not in str(figure.to_dict())
+
+
+def test_frequencies_lead_with_the_subsets_own_features_and_drop_one_off_rivals(result):
+    own, rival, once = result.data.features[:3]
+    subset = replace(result.recommended, features=[own], outer_features=((rival, once), (rival,)))
+    figure = figures.frequency_figure(Explorer(result), subset)
+    assert (figure.layout.yaxis.ticktext, figure.data[0].x) == ((own, rival), (0, 1))
+    assert len(set(figure.data[0].marker.color)) == 2
