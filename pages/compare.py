@@ -2,19 +2,21 @@
 
 import streamlit as st
 
-from fsel.dashboard import compare, compareform, compareview, parts, session
+from fsel.dashboard import compare, compareform, comparetables, compareview, parts, session
 
 workspace = session.workspace()
 data = parts.require_data(workspace)
 draft, studies = compareform.draft_at(workspace.folder), compare.studies(workspace)
 
-with parts.header("Compare", parts.described(data)):
+with parts.header("Compare", parts.described(data) + " · and more tables" * bool(draft.added)):
     study = compareview.choose(studies)
     running = bool(study and study.active)
     if study:
         compareview.more(study)
     resume = study and study.resumable and st.button("Resume", icon=":material/resume:")
-    start = st.button("Start", type="primary", icon=":material/play_arrow:", disabled=running, width=110)
+    start = st.button(
+        "Start", type="primary", icon=":material/play_arrow:", disabled=running, width=110, on_click=comparetables.close
+    )
     stop = st.button("Stop", icon=":material/stop:", disabled=not running, width=110)
 
 left, right = st.columns([1, 3.3], gap="medium")
@@ -31,6 +33,8 @@ with right:
             study.stop()
         if start or resume or stop:
             st.rerun()
+    with st.container():  # always there, so that the findings keep their place
+        comparetables.show(data, draft.added)
     if study:
         compareview.watch(study)
     else:

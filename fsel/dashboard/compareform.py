@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from fsel.dashboard import comparetables
 from fsel.dashboard.forms import Form, bound, label_of
 from fsel.dashboard.runform import SUGGESTED, wanted
 from fsel.dashboard.workspace import MOST_IN_MEMORY, Workspace
@@ -15,12 +16,8 @@ from fsel.report.escaping import markdown
 from fsel.runs.config import RunConfig
 from fsel.settings import Component, split_spec
 from fsel.studies.design import Design
-from fsel.studies.file import short_name
 from fsel.studies.grid import EVALUATIONS, Study
 from fsel.tables.dataset import Dataset
-from fsel.tables.loading import load
-from fsel.tables.raw import unique_names
-from fsel.tables.samples import SAMPLES
 
 USUAL = {
     "initializer": ["igr", "greedy", "random", "distinct-random", "small-random"],
@@ -37,8 +34,7 @@ class Draft:
     varied: list[str] = field(default_factory=lambda: ["initializer"])
     """The compared setting, and perhaps a second."""
     values: dict[str, list[str]] = field(default_factory=dict)
-    samples: list[str] = field(default_factory=list)
-    uploads: list[Any] = field(default_factory=list)
+    added: list[comparetables.Added] = field(default_factory=list)
     seeds: int = 5
     run: dict[str, Any] = field(default_factory=dict)
     design: dict[str, Any] = field(default_factory=dict)
@@ -62,7 +58,7 @@ def draft_at(folder: Path) -> Draft:
 
 
 def _shared(workspace: Workspace, data: Dataset, draft: Draft) -> dict[str, Any]:
-    dropped = {*OF_THE_STUDY, *draft.varied, *(OF_THE_TABLE if draft.samples or draft.uploads else ())}
+    dropped = {*OF_THE_STUDY, *draft.varied, *(OF_THE_TABLE if draft.added else ())}
     dropped |= {"size"} if "searcher" in draft.varied else set()
     return {name: value for name, value in wanted(workspace.settings, data).items() if name not in dropped}
 
@@ -100,25 +96,28 @@ def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
     if "searcher" in draft.varied and any(_searcher(name).fixed_size for name in draft.chosen("searcher")):
         run.field("size", placeholder=str(SUGGESTED["size"]))
 
-    with st.expander("More tables and options", icon=":material/tune:"):
-        alike = [name for name, sample in SAMPLES.items() if (sample.target is None) == (data.target is None)]
-        draft.samples = [name for name in draft.samples if name in alike]
-        save = lambda names: setattr(draft, "samples", names)  # noqa: E731
-        bound(st.multiselect, "Add sample tables", "study.samples", draft.samples, save, options=alike, wrap=True)
-        draft.uploads = st.file_uploader(
-            "Add your tables", accept_multiple_files=True, help="Their layout and target are guessed."
-        )
+    st.toggle("More tables", key=comparetables.PANEL)
+    with st.expander("More options", icon=":material/tune:"):
         others = {"options": [name for name in offered if name != first], "index": None, "format_func": label_of}
+        others |= {
+            "placeholder": "nothing else",
+            "help": "Makes the comparison once for each value of a second setting.",
+        }
         bound(st.selectbox, "Repeat for each", "study.second", second, lambda name: vary(first, name), **others)
         if second:
             _values(draft, second)
         Form("study", _DESIGN, draft.design).fields(["correction", "alpha"])
 
-    runs = draft.seeds * (1 + len(draft.samples) + len(draft.uploads))
+    try:
+        count = len(comparetables.tables(data, draft.added))
+    except FselError:  # shown beside its table, and on Start
+        count = 1 + len(draft.added)
+    runs = draft.seeds * count
     for name in draft.varied:
         runs *= len(draft.chosen(name))
     shared = ", ".join(label_of(name).lower() for name in _shared(workspace, data, draft))
-    st.caption(markdown(f"{runs:,} runs." + (f" As on the Search page: {shared}." if shared else "")))
+    tables = f" on {count} tables" * (count > 1)
+    st.caption(markdown(f"{runs:,} runs{tables}." + f" As on the Search page: {shared}." * bool(shared)))
 
 
 def _values(draft: Draft, name: str) -> None:
@@ -144,12 +143,5 @@ def study_of(workspace: Workspace, data: Dataset, draft: Draft) -> Study:
         size = draft.run.get("size", SUGGESTED["size"])
         vary["searcher"] = [{"searcher": s, "size": size} if _searcher(s).fixed_size else s for s in vary["searcher"]]
     settings = _shared(workspace, data, draft) | {"max_evaluations": draft.run.get("max_evaluations", EVALUATIONS)}
-    tables = [data, *(load(SAMPLES[name].path, SAMPLES[name].target or False) for name in draft.samples)]
-    for upload in draft.uploads:
-        try:
-            tables.append(load(upload, None if data.target is not None else False))
-        except FselError as error:
-            raise FselError(f"{upload.name}: {error}") from None
-    names = unique_names([short_name(table.name) for table in tables])[0]
     design = Design.of({"seeds": draft.seeds, "settings": settings, "vary": vary, **draft.design})
-    return Study(dict(zip(names, tables, strict=True)), design)
+    return Study(comparetables.tables(data, draft.added), design)

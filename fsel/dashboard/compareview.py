@@ -1,5 +1,6 @@
 """A study's findings, as they come."""
 
+from dataclasses import replace
 from datetime import timedelta, timezone
 
 import streamlit as st
@@ -10,8 +11,9 @@ from fsel.dashboard.compare import OpenStudy
 from fsel.dashboard.workspace import JOBS
 from fsel.report import study_figures, study_report
 from fsel.report.escaping import markdown
+from fsel.report.study_tables import ordered, side_by_side
 from fsel.studies.findings import Findings
-from fsel.studies.tables import TABLES, Table, all_tables, failures, ranking
+from fsel.studies.tables import TABLES, Table, failures, ranking
 from fsel.studies.verdicts import verdicts
 from fsel.tables.writing import to_csv
 
@@ -19,12 +21,13 @@ POLL_SECONDS = 1.5
 MOST_ROWS = 24  # of a table that does not scroll
 FRONTS, CONVERGENCE, POPULATIONS = "Fronts", "Convergence", "Populations"
 TABLE_NAMES = {
+    "scores": "Scores",
+    "tests": "Significance",
     "best": "Best",
     "deviations": "Deviations",
     "by-size": "By size",
     "hypervolume": "Hypervolume",
     "effort": "Effort",
-    "tests": "Significance",
 }
 
 
@@ -40,9 +43,9 @@ def choose(studies: list[OpenStudy]) -> OpenStudy | None:
 
 def more(study: OpenStudy) -> None:
     downloads = {
-        "HTML report": ("report.html", lambda found: study_report.report(found, all_tables(found))),
+        "HTML report": ("report.html", lambda found: study_report.report(found, ordered(found))),
         "Runs as CSV": ("results.csv", lambda found: to_csv(found.results())),
-        "Tables as LaTeX": ("tables.tex", lambda found: study_report.latex(all_tables(found))),
+        "Tables as LaTeX": ("tables.tex", lambda found: study_report.latex(ordered(found))),
         "Everything, zipped": ("study.zip", study_report.bundle),
     }
     with st.popover("Export", icon=":material/download:"):
@@ -112,7 +115,7 @@ def _figures(findings: Findings, id: str) -> None:
             panel = st.selectbox("For", panels, label_visibility="collapsed", width=170) if panels[1:] else panels[0]
             if kind == FRONTS:
                 choice = _switch("Rows", ["Test rows", "Search rows"][not findings.tested :], f"rows.{findings.tested}")
-                pooled = st.toggle("Pool the seeds")
+                pooled = st.toggle("Pool the seeds", help=study_report.POOLED)
                 figure = study_figures.fronts_figure(findings, panel, choice.split()[0].lower(), pooled)
                 caption = study_report.POOLED if pooled else study_report.FRONTS
             elif kind == CONVERGENCE:
@@ -131,4 +134,10 @@ def _figures(findings: Findings, id: str) -> None:
 
 def _tables(findings: Findings) -> None:
     with st.card("Tables", height="content"):
-        _table(TABLES[_switch("Table", list(TABLE_NAMES), "table", format_func=TABLE_NAMES.get)](findings))
+        name = _switch("Table", list(TABLE_NAMES), "table", format_func=TABLE_NAMES.get)
+        table = (TABLES | {"scores": side_by_side})[name](findings)
+        if "Measure" in table.cells:
+            measures = table.cells["Measure"]
+            measure = st.selectbox("Measure", measures.unique(), key="study.measure", width=340)
+            table = replace(table, cells=table.cells[measures == measure].drop(columns="Measure"))
+        _table(table)

@@ -99,7 +99,7 @@ class Workspace:
         """Look at a stored run. Its table and settings become the current ones, ready to search again."""
         run = self.view(id)
         data, config = run.job.data if run.job else run.stored.data(), run.stored.config()
-        if not _same(data, self.data):
+        if not same(data, self.data):
             self._use(Source("run", id))
         self.run, self.settings = run, changed(config)
 
@@ -154,7 +154,7 @@ def changed(config: RunConfig) -> dict[str, Any]:
     }
 
 
-def _same(one: Dataset, other: Dataset | None) -> bool:
+def same(one: Dataset, other: Dataset | None) -> bool:
     return other is not None and (
         one is other
         or (

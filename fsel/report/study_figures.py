@@ -11,11 +11,11 @@ import plotly.graph_objects as go
 from fsel.report import escaping
 from fsel.report.axes import LOG_SIZES
 from fsel.report.theme import CLEAR, GRID, MUTED, POPULATION, faded, figure, series_style
-from fsel.report.traces import Trace
+from fsel.report.traces import Trace, spanned
 from fsel.runs import fronts
 from fsel.studies.findings import Findings
 
-COLUMNS = 3
+COLUMNS, MOST_COLUMNS = 3, 5
 CURVE_POINTS = 80
 SIZE = "Number of features"
 
@@ -68,11 +68,15 @@ def populations_figure(findings: Findings, panel: str, method: str | None = None
     for kind, style in styles.items():
         for (dataset, name), own in _of(findings, kind, panel).groupby(["dataset", "method"], sort=False):
             if method in (None, name):
-                title = dataset if method else name if len(findings.datasets) == 1 else f"{dataset}: {name}"
+                title = dataset if method else name if len(findings.datasets) == 1 else f"{dataset}\n{name}"
                 first = own[own["seed"] == own["seed"].min()]
                 points = {"x": first["size"].tolist(), "y": first["search"].tolist(), "mode": "markers"}
                 facets.setdefault(title, []).append(style | points)
-    return _faceted(facets, SIZE, _score(findings, "search"), alike=len(findings.datasets) == 1)
+    methods, alone = len(findings.design.methods), len(findings.datasets) == 1
+    # Where they fit, a row holds the methods on one data set.
+    lined_up = not (method or alone) and 1 < methods <= MOST_COLUMNS and len(facets) % methods == 0
+    alike = len(facets) if alone else methods if lined_up else 1
+    return _faceted(facets, SIZE, _score(findings, "search"), methods if lined_up else COLUMNS, alike)
 
 
 def _score(findings: Findings, rows: str) -> str:
@@ -80,9 +84,9 @@ def _score(findings: Findings, rows: str) -> str:
     return f"{name}, {rows} rows"
 
 
-def _faceted(facets: Mapping[str, list[Trace]], x: str, y: str, alike: bool = False) -> go.Figure:
-    """With `alike`, all charts have the same axes."""
-    columns = max(min(len(facets), COLUMNS), 1)
+def _faceted(facets: Mapping[str, list[Trace]], x: str, y: str, columns: int = COLUMNS, alike: int = 1) -> go.Figure:
+    """Each `alike` charts in turn have the same axes."""
+    columns = max(min(len(facets), columns), 1)
     rows, layers, named = max(math.ceil(len(facets) / columns), 1), [], set()
     layout: dict[str, Any] = {"annotations": []}
     for number, (title, own) in enumerate(facets.items()):
@@ -91,17 +95,22 @@ def _faceted(facets: Mapping[str, list[Trace]], x: str, y: str, alike: bool = Fa
             place = {"xaxis": f"x{axis}", "yaxis": f"y{axis}", "showlegend": trace["name"] not in named}
             layers.append(trace | place | {"legendgroup": trace["name"], "hovertemplate": "%{x:,}: %{y:.3f}"})
             named.add(trace["name"])
-        span = [value for traces in (facets.values() if alike else [own]) for trace in traces for value in trace["x"]]
+        first = number - number % alike
+        kin = [trace for traces in list(facets.values())[first : first + alike] for trace in traces]
+        span, scores = spanned(kin, "x"), set(spanned(kin, "y"))
         wide, narrow = max(span, default=0) > LOG_SIZES, np.ptp(span or [0]) < 6
         scale = {"type": "log", "minorloglabels": "complete"} if wide else {"dtick": 1} if narrow else {}
         last_row, first_column = number + columns >= len(facets), number % columns == 0
         layout[f"xaxis{axis}"] = {"title": {"text": x * last_row}, "gridcolor": GRID, **scale}
         layout[f"yaxis{axis}"] = {"title": {"text": y * first_column}, "gridcolor": GRID}
-        if alike and number:
-            layout[f"xaxis{axis}"]["matches"], layout[f"yaxis{axis}"]["matches"] = "x", "y"
+        if len(scores) == 1:  # Plotly would show 1 to either side
+            layout[f"yaxis{axis}"]["range"] = [min(scores) - 0.01, max(scores) + 0.01]
+        for name in "xy" if number > first else "":
+            layout[f"{name}axis{axis}"]["matches"] = name + (str(first + 1) if first else "")
         above = {"xref": f"x{axis} domain", "yref": f"y{axis} domain", "x": 0.5, "y": 1, "yanchor": "bottom"}
-        layout["annotations"].append(above | {"text": f"<b>{escaping.plotly(title, 40)}</b>", "showarrow": False})
+        lines = "<br>".join(escaping.plotly(line, 120 // columns) for line in title.split("\n"))
+        layout["annotations"].append(above | {"text": f"<b>{lines}</b>", "showarrow": False})
     height = 420 if rows == 1 else 110 + 240 * rows
-    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.16, "ygap": 0.3}
+    grid = {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.06 * columns, "ygap": 0.3}
     legend = {"yref": "container", "y": 1, "yanchor": "top", "bgcolor": CLEAR}
-    return figure(layers, grid=grid, height=height, margin={"t": 64}, legend=legend, **layout)
+    return figure(layers, grid=grid, height=height, margin={"t": 76}, legend=legend, **layout)

@@ -1,12 +1,14 @@
 import io
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from fsel.dashboard import compare
 from fsel.dashboard.workspace import JOBS
+from fsel.tables.samples import SAMPLES
 
 
 @pytest.fixture
@@ -27,9 +29,9 @@ def test_a_study_is_built_stopped_and_resumed_after_a_restart(page, open_app):
     page.workspace.settings.update(max_size=6, generations=3)
     page.selectbox(key="study.first").set_value("searcher").run()
     page.multiselect(key="study.values.searcher").set_value(["nsga2", "dga"]).run()
-    page.multiselect(key="study.samples").set_value(["churn"]).run()
+    page.toggle("study.tables").set_value(True).run().press("Churn sample")
     page.number_input(key="study.seeds").set_value(2).run()
-    assert "8 runs. As on the Search page: max size." in page.words
+    assert "8 runs on 2 tables. As on the Search page: max size." in page.words
 
     page.press("Start").press("Stop")
     study = finish(page)
@@ -46,6 +48,7 @@ def test_a_study_is_built_stopped_and_resumed_after_a_restart(page, open_app):
         ("dga", (5,), 6, None),
     }
     assert sorted(page.dataframe[0].value["Method"]) == ["dga, size=5", "nsga2"]
+    assert page.dataframe[1].value.columns.tolist() == ["Data set", "nsga2", "dga, size=5"]
 
     stranger = open_app()
     stranger.workspace.use_sample("wine")
@@ -60,6 +63,21 @@ def test_a_mistake_is_shown_and_starts_nothing(page):
     page.multiselect(key="study.values.initializer").set_value([]).run()
     assert "No initializer is chosen" in page.press("Start").words
     assert not compare.studies(page.workspace)
+
+
+def test_added_tables_outlast_a_reload_count_once_and_take_another_target(page, open_app):
+    flags = pd.DataFrame(np.random.default_rng(0).integers(2, size=(40, 4)), columns=list("pqrs")).to_csv(index=False)
+    files = {"copy.csv": SAMPLES["wine"].path.read_bytes(), "flags.csv": flags.encode(), "empty.csv": b"\n"}
+    uploader = page.toggle("study.tables").set_value(True).run().file_uploader[0]
+    uploader.set_value([(name, content, "text/csv") for name, content in files.items()]).run()
+    assert "empty.csv: The file holds no table" in page.words
+
+    page = open_app(page.session_state["token"]).go("compare")
+    assert "flags.csv: Cannot tell which column is the target" in page.press("Start").words
+    page.toggle("study.tables").set_value(True).run()
+    [box for box in page.selectbox if box.label == "Target"][-1].set_value("q").run()
+    assert "50 runs on 2 tables" in page.words and "predicting q" in page.words
+    assert "flags.csv" in page.press("Remove").words and "copy.csv" not in page.words
 
 
 def test_a_few_clicks_say_which_initializer_is_best(visit):
@@ -80,6 +98,7 @@ def test_a_few_clicks_say_which_initializer_is_best(visit):
     expect(visitor.page.locator("#chart-study .annotation")).to_have_count(5)
     visitor.page.get_by_role("radio", name="Significance").click()
     visitor.sees("corrected resampled t-test")
+    expect(visitor.page.get_by_role("combobox", name="Measure")).to_be_visible()
 
     visitor.press("Export")
     with zipfile.ZipFile(visitor.download("Everything, zipped")) as bundle:

@@ -1,0 +1,114 @@
+"""The tables that a study takes beside the current one."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fsel.dashboard import parts, session
+from fsel.dashboard.forms import bound, listing
+from fsel.dashboard.workspace import same
+from fsel.errors import FselError
+from fsel.report.escaping import markdown
+from fsel.studies.file import short_name
+from fsel.tables.dataset import Dataset
+from fsel.tables.loading import assign, read
+from fsel.tables.options import ReadOptions
+from fsel.tables.raw import RawTable, unique_names
+from fsel.tables.samples import SAMPLES
+
+PANEL = "study.tables"
+
+
+@dataclass(eq=False)
+class Added:
+    raw: RawTable
+    target: str | None = None
+    """None leaves it to be guessed."""
+    _read: tuple[Any, Dataset] | None = field(default=None, init=False)
+
+    def beside(self, current: Dataset) -> Dataset:
+        """With a target, if the current table has one."""
+        target = False if current.target is None else self.target
+        if self._read is None or self._read[0] != target:
+            self._read = target, assign(self.raw, ReadOptions(target))
+        return self._read[1]
+
+
+def tables(current: Dataset, added: list[Added]) -> dict[str, Dataset]:
+    """By name. A table counts once, since the tests take each for independent evidence."""
+    found = [current]
+    for table in added:
+        try:
+            data = table.beside(current)
+        except FselError as error:
+            raise FselError(f"{table.raw.name}: {error} Change or remove it under More tables.") from None
+        if not any(same(data, other) for other in found):
+            found.append(data)
+    return dict(zip(unique_names([short_name(data.name) for data in found])[0], found, strict=True))
+
+
+def close() -> None:
+    """To make room for the findings."""
+    st.session_state[PANEL] = False
+
+
+def show(current: Dataset, added: list[Added]) -> None:
+    if not st.session_state.get(PANEL):
+        return
+    caption = "Check that each target was guessed right. A table that is given twice counts once."
+    with st.card("More tables", caption=caption, height="content", key="advanced"):
+        _uploader(added)
+        _samples(current, added)
+        with st.container(gap="xsmall"):
+            parts.note(f"{parts.described(current)} (from the Data page)")
+            for table in added:
+                _row(current, added, table)
+
+
+def _uploader(added: list[Added]) -> None:
+    # A reload empties an uploader, so the tables move out of it at once.
+    def take() -> None:
+        st.session_state.refused = []
+        for upload in st.session_state[key]:
+            try:
+                added.append(Added(read(upload)))
+            except FselError as error:
+                st.session_state.refused.append(f"{upload.name}: {error}")
+        st.session_state.additions += 1
+
+    key = f"study.upload.{st.session_state.setdefault('additions', 0)}"
+    st.file_uploader("Add your tables, several at once", accept_multiple_files=True, key=key, on_change=take)
+    for message in st.session_state.pop("refused", ()):
+        session.show_error(message)
+
+
+def _samples(current: Dataset, added: list[Added]) -> None:
+    taken = {current.name, *(table.raw.name for table in added)}
+    with st.container(horizontal=True, gap="xsmall"):
+        for name, sample in SAMPLES.items():
+            if (sample.target is None) == (current.target is None) and sample.path.name not in taken:
+                st.button(
+                    f"{name.replace('_', ' ').capitalize()} sample",
+                    key=f"study.sample.{name}",
+                    icon=":material/add:",
+                    on_click=lambda sample=sample: added.append(Added(read(sample.path), sample.target)),
+                )
+
+
+def _row(current: Dataset, added: list[Added], table: Added) -> None:
+    row, target = st.container(horizontal=True, vertical_alignment="center"), table.target
+    key = f"study.table.{id(table)}"
+    with row.container(key=f"title.{key}"):
+        try:
+            target = (data := table.beside(current)).target
+            parts.note(parts.described(data))
+        except FselError as error:
+            st.markdown(f":small[:red[{markdown(f'{table.raw.name}: {error}')}]]")
+    row = row.container(horizontal=True, width="content", vertical_alignment="center")
+    if current.target is not None:
+        columns = listing(table.raw.frame.columns.tolist(), [target], "Choose the target")
+        more = {"index": None, "label_visibility": "collapsed", "width": 180}
+        bound(row.selectbox, "Target", key, target, partial(setattr, table, "target"), **columns, **more)
+    row.button("Remove", f"{key}.remove", on_click=added.remove, args=(table,), type="tertiary")
