@@ -45,6 +45,15 @@ def seconds_to_reach(curve, error):
     return next((seconds for seconds, reached in curve if reached <= error + TIE), np.inf)
 
 
+def sooner(ratios):
+    """The mean over the trials that reached the other's front, the worst table's mean, and how many did."""
+    reached = ratios[ratios > 0]
+    if reached.empty:
+        return "never"
+    worst = reached.groupby(level=1).apply(geometric_mean).min()
+    return f"{geometric_mean(reached):,.0f}× (worst {worst:,.{int(worst < 10)}f}×; {len(reached)} of {len(ratios)})"
+
+
 def errors(runs):
     means = runs.pivot_table(["search", "test"], ["classifier", "table"], "method", sort=False)
     for (classifier, table), row in means.iterrows():
@@ -66,10 +75,7 @@ def summary(runs):
         own = runs[runs["method"] == method].set_index(["classifier", "table", "seed"])
         ratios = pd.Series({key: run.seconds / seconds_to_reach(ours[key], run.search) for key, run in own.iterrows()})
         for classifier, part in ratios.groupby(level=0, sort=False):
-            cell = (
-                f"{geometric_mean(part[part > 0]):.0f}× ({(part > 0).sum()} of {len(part)})" if part.any() else "never"
-            )
-            row[f"Reached sooner, {classifier}"] = "" if method == OURS else cell
+            row[f"Reached sooner, {classifier}"] = "" if method == OURS else sooner(part)
         yield row
 
 
