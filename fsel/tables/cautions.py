@@ -9,6 +9,8 @@ from fsel.errors import listed
 from fsel.tables.dataset import Dataset
 from fsel.tables.summary import slabs
 
+_INVISIBLE = str.maketrans("", "", "\xad\u200b\u200e\u200f\u2060\ufeff")
+
 
 def cautions(data: Dataset) -> Iterator[str]:
     if leaks := giveaways(data.values, data.labels):
@@ -39,7 +41,8 @@ def at_most(warnings: Sequence[str], most: int = 10) -> list[str]:
 def _lookalikes(levels: Sequence[str]) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for level in levels:
-        spellings.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), []).append(level)
+        form = unicodedata.normalize("NFKC", level).translate(_INVISIBLE).casefold().rstrip(".")
+        spellings.setdefault(form, []).append(level)
     return [level for group in spellings.values() if len(group) > 1 for level in group]
 
 

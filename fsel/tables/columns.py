@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fsel.errors import FselError, listed
 from fsel.tables.raw import RawTable
-from fsel.tables.spelling import MISSING, Numbers, spelt, tidy
+from fsel.tables.spelling import MISSING, Numbers, scales, spelt, tidy
 from fsel.tables.summary import Summary, slabs
 
 
@@ -131,7 +131,8 @@ class Columns:
         decimal = self.raw.reading["decimal"] if only_point == only_comma else ",."[int(only_point > only_comma)]
         first, second = (point, comma) if decimal == "." else (comma, point)
         unit = np.bincount(numbers.unit[used], counts * parsed).argmax()
-        parsed &= (numbers.unit[used] == unit) | (numbers.unit[used] == 0)
+        bare = (numbers.unit[used] == 0) & ((first == 0) | (not scales(numbers.units[unit])))
+        parsed &= (numbers.unit[used] == unit) | bare
         stray = ~parsed & ~numbers.gap[used]
         if not forced and not _is_numeric(counts[parsed], counts[stray], bool(unit)):
             if parsed.sum() > 30 and stray.any():

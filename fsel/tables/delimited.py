@@ -107,7 +107,7 @@ def _check_rows(text: bytes, layout: Layout) -> list[int]:
     for number, row in enumerate(rows):
         if number < layout.start:
             pass
-        elif is_blank(row) or row == layout.names:
+        elif is_blank(row) or _is_header(row, layout.names):
             skipped.append(number)
         elif len(row) < layout.needed or not is_blank(row[width:]):
             if rows.line_num > line and not row[-1].rstrip().endswith('"') and text.count(b'"') % 2:
@@ -121,6 +121,11 @@ def _check_rows(text: bytes, layout: Layout) -> list[int]:
             )
         line = rows.line_num + 1
     return skipped
+
+
+def _is_header(row: Row, names: Row) -> bool:
+    """Each of the joined files may have begun with a byte-order mark."""
+    return row[1:] == names[1:] and row[0].strip('\ufeff"') == names[0]
 
 
 def _check_quotes(text: bytes, layout: Layout) -> None:

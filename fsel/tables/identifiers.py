@@ -6,12 +6,16 @@ from string import digits
 import numpy as np
 
 from fsel.tables.columns import Columns
-from fsel.tables.names import says_counter, says_id, says_nothing, says_quantity, says_subject
+from fsel.tables.names import says_counter, says_date, says_id, says_nothing, says_quantity, says_subject
 
 MAX_LEVELS = 1000
 ROW_NUMBER = "a row number, which gives the class away if the rows are sorted"
 IDENTIFIER = "an ID, which names a row and does not describe it"
-_DATE = re.compile(r"(\d{4}([-/]\d\d){2}|(\d\d?[./-]){2}\d{4}|(\d\d?/){2}\d\d)([ T].*)?").fullmatch
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}([-/.]\d\d?){2}|(\d\d?[./-]){2}\d{4}|(\d\d?/){2}\d\d|"
+    rf"\d\d?[ /-]?{_MONTH}[ /-]?\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ T].*)?"
+).fullmatch
 _MAYBE_ID = re.compile("id|no|nr|num|code|name|key|#|^[^0-9]*$|unnamed|level", re.I).search
 
 
@@ -24,7 +28,7 @@ def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
         name = columns.names[position]
         if position in columns.dates:
             continue
-        if position in columns.levels and all(map(_DATE, columns.levels[position][:MAX_LEVELS])):
+        if _is_date(columns, position):
             reasons[position] = "a date"
         elif position not in columns.levels and _is_row_number(columns, position):
             reasons[position] = ROW_NUMBER
@@ -36,6 +40,13 @@ def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
     for name in columns.raw.row_names & set(columns.names):
         reasons.setdefault(columns.names.index(name), "the names of the rows")
     return reasons, sorted(repeating, key=lambda position: not says_subject(columns.names[position]))
+
+
+def _is_date(columns: Columns, position: int) -> bool:
+    """As a whole number, a date is 20200131, a spreadsheet's 43861, or Unix time."""
+    if position in columns.levels:
+        return all(map(_DATE, columns.levels[position][:MAX_LEVELS]))
+    return columns.summary.low[position] >= 10_000 and says_date(columns.names[position])
 
 
 def _is_unnamed(columns: Columns, position: int) -> bool:

@@ -40,6 +40,11 @@ def says_quantity(name: str) -> bool:
     return _named(rf"(.* )?({quantities})s?( .*)?", name)
 
 
+def says_date(name: str) -> bool:
+    """`visit_date` or `date of birth`, but not `sales to date`."""
+    return _named(r"(.* )?(?<!to )(date|datetime|timestamp)|date of .*", name)
+
+
 def says_nothing(name: str) -> bool:
     """What pandas calls a column without a name."""
     return bool(re.fullmatch(r"Unnamed: \d+(\.\d+)?", name))

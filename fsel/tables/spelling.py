@@ -30,6 +30,8 @@ _AROUND = (
 _LOOKALIKES = str.maketrans("０１２３４５６７８９．，－＋−\u202f\u2009\xa0", "0123456789.,-+-   ")
 _point, _comma = re.compile(WITH_POINT).fullmatch, re.compile(WITH_COMMA).fullmatch
 _measure = re.compile(rf"[+-]?(?:{CURRENCY}) ?[\d.,]+|[+-]?[\d.,]+(?: ?[-%$€£¥°]| [^\W\d]+)").fullmatch
+scales = re.compile(rf"(?:{CURRENCY})?(?:[%‰kKMB]|mn|bn|Mio)").fullmatch
+"""Whether a unit multiplies its number, so that a number without it cannot be taken for the same."""
 _no_number = re.compile(NO_NUMBER).fullmatch
 
 
@@ -85,10 +87,11 @@ class Numbers:
             words = pc.replace_with_mask(words, foreign, pa.array(narrow, words.type))
         point, comma = _parse(words, WITH_POINT, ","), _parse(words, WITH_COMMA, ".")
         unit, units = np.zeros(len(words), np.int32), {"": 0}
-        rest = np.flatnonzero(np.isnan(point) & np.isnan(comma))
-        signed = pc.replace_substring_regex(words.take(rest), ACCOUNTANTS_MINUS, r"-\1\2")
-        parts = pc.extract_regex(signed, _AROUND)
-        if (found := parts.is_valid()).true_count:
+        # Arrow compiles _AROUND anew at each call, which takes longer than reading a small table.
+        if len(rest := np.flatnonzero(np.isnan(point) & np.isnan(comma) & _matches(words, r"[^a-z#]*\d.*"))):
+            signed = pc.replace_substring_regex(words.take(rest), ACCOUNTANTS_MINUS, r"-\1\2")
+            parts = pc.extract_regex(signed, _AROUND)
+            found = parts.is_valid()
             rest = rest[found.to_numpy(zero_copy_only=False)]
             sign, before, number, after = parts.filter(found).flatten()
             nothing = pa.scalar("", words.type)

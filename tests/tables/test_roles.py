@@ -97,6 +97,10 @@ def test_no_target_makes_every_column_a_feature():
         ("remark", [f"seen on day {n % 50}" for n in SHUFFLED], "free text"),
         ("seen", pd.date_range("2020-01-01", periods=N).astype(str), "a date"),
         ("seen", [f"{n % 9 + 1}/12/20" for n in SHUFFLED], "a date"),
+        ("seen", [f"{n % 9 + 1}-Jan-2020" for n in SHUFFLED], "a date"),
+        ("seen", [f"March {n % 9 + 1}, 2020" for n in SHUFFLED], "a date"),
+        ("VisitDate", 20200101 + SHUFFLED % 9, "a date"),
+        ("timestamp", 1_600_000_000 + 77 * SHUFFLED, "a date"),
         ("site", 3, "constant"),
         ("spare", np.nan, "empty"),
     ],
@@ -240,3 +244,7 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between(loaded):
     lines = table(note="fine").to_csv(index=False).splitlines(keepends=True)
     with pytest.raises(FselError, match="Line 4 opens a quote"):
         loaded("".join('"' * (number in (3, 40)) + line for number, line in enumerate(lines)))
+
+
+def test_an_amount_to_date_is_no_date():
+    assert not load(table(sales_to_date=20_000 + 77 * SHUFFLED)).left_out

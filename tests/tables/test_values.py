@@ -159,3 +159,19 @@ def test_roles_change_without_reading_again_and_leave_the_raw_table_alone(upload
 def test_a_minus_may_follow_an_amount(loaded):
     rows = "".join(f"{n},50{'-' * (n % 2)};{'ab'[n % 2]}\n" for n in range(20))
     assert loaded(f"amount;class\n{rows}").values[:3, 0].tolist() == [0.5, -1.5, 2.5]
+
+
+@pytest.mark.parametrize(("unit", "bare", "read"), [("K", 950, np.nan), ("%", 0.5, np.nan), ("K", 0, 0), (" kg", 7, 7)])
+def test_a_bare_number_is_not_taken_for_thousands_or_percent(loaded, unit, bare, read):
+    data = loaded(column([*(number + unit for number in NUMBERS), bare]))
+    np.testing.assert_equal(data.values[-2:, 0], [29.25, read])
+    assert any("line 32" in warning for warning in data.warnings) == np.isnan(read)
+
+
+def test_labels_that_differ_invisibly_are_pointed_out(loaded):
+    assert "differ only" in loaded(column(NUMBERS).replace(",a\n", ",a\u200b\n", 6)).warnings[0]
+
+
+def test_joined_files_may_each_begin_with_a_byte_order_mark(loaded):
+    data = loaded(column(NUMBERS).encode("utf-8-sig") * 2)
+    assert (data.rows, data.classes) == (60, ("a", "b"))
