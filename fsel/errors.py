@@ -18,8 +18,10 @@ class FselError(ValueError):
 def unknown(what: str, name: object, known: Iterable[str], field: str | None = None) -> FselError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    if close := get_close_matches(str(name), names, n=1):
-        remedy = f"Did you mean {close[0]!r}?"
+    folded, typed = {other.casefold(): other for other in names}, str(name).casefold()
+    holding = [other for other in folded if typed in other]
+    if close := get_close_matches(typed, folded, n=1) or holding * (len(holding) == 1 and len(typed) > 1):
+        remedy = f"Did you mean {folded[close[0]]!r}?"
     elif names:
         remedy = f"Choose from {listed(names, 20)}."
     else:

@@ -18,7 +18,7 @@ from fsel.tables.loading import from_arrays
 # None leaves a setting to the preset or to its own default. Whoever fits a selector tests the whole pipeline.
 _DEFAULTS = dict.fromkeys(RunConfig.declarations()) | {"validation": "none"}
 _Parameters: Any = make_dataclass(
-    "_Parameters",
+    "ParetoSelector",  # the name that a misspelt setting's TypeError shows
     [(name, Any, field(default=default)) for name, default in _DEFAULTS.items()],
     kw_only=True,
     eq=False,

@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -38,6 +39,8 @@ def names(value: Any) -> tuple[str, ...]:
     """a list of names, or names separated by commas"""
     if isinstance(value, str):
         value = filter(None, (name.strip() for name in next(csv.reader([value], skipinitialspace=True))))
+    elif isinstance(value, Real) and not isinstance(value, bool):  # missing=-999
+        value = [value]
     return tuple(dict.fromkeys(str(name) for name in value))
 
 

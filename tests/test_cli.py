@@ -50,6 +50,12 @@ def test_help_needs_no_numeric_library(command):
         assert f"--{name.replace('_', '-')} " in done.stdout
 
 
+def test_no_command_shows_the_commands(capsys):
+    with pytest.raises(SystemExit):
+        main([])
+    assert "inspect" in capsys.readouterr().out
+
+
 def test_json_has_what_python_finds(cli):
     printed = cli("run", CHURN, *QUICK, "--seed", "3", "--exclude", "age", "--exclude", "region", "--json")
     settings = {"max_evaluations": 60, "validation": "holdout", "seed": 3, "exclude": ["age", "region"]}
@@ -80,6 +86,10 @@ def test_a_table_without_a_target_is_clustered(cli):
     assert "no target" in out and "Silhouette" in out
 
 
+def test_clusters_beside_a_target_are_not_ignored_in_silence(cli):
+    assert "clusters has no effect" in cli("run", CHURN, *QUICK, "--clusters", "4").out
+
+
 def test_costs_come_inline_or_from_a_file(cli):
     Path("costs.csv").write_text("feature,cost\ncontract,50\nmonths,0.5\n")
     inline = cli("run", CHURN, *QUICK, "--costs", "contract=50,months=0.5", "--json")["front"]
@@ -105,7 +115,9 @@ def test_inspect_shows_the_reading_and_takes_corrections(cli):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ([], "COMMAND"),
+        (["resume", PACK], "--unpack"),
+        (["runs", PACK], "--unpack"),
+        (["export", PACK, "csv", "--out", "nowhere/"], "Make its folder"),
         (["run", "missing.csv"], "missing.csv"),
         (["run", CHURN, "--max-sise", "3"], "--max-size"),
         (["run", CHURN, "--max-size", "many"], "whole number"),
@@ -148,6 +160,35 @@ def test_runs_are_listed_renamed_packed_and_deleted(cli):
     cli("runs", "all/a", "--delete")
     out, _ = cli("runs", "all")
     assert "First" in out and "finished" in out and "Second" not in out
+
+
+def test_a_run_killed_before_its_table_was_saved_starts_again_in_its_folder(cli):
+    found = cli("run", CHURN, *QUICK, "--out", "a", "--json")
+    for name in ("data.npz", "result.npz", "status.json"):
+        Path("a", name).unlink()
+    for command in (["resume", "a"], ["export", "a", "csv"], ["export", "a", "pack"]):
+        assert "Start it again" in cli(*command, code=2).err
+    assert cli("run", CHURN, *QUICK, "--out", "a", "--json")["front"] == found["front"]
+    assert "already holds" in cli("run", CHURN, *QUICK, "--out", "a", code=2).err
+
+
+def test_a_run_is_deleted_from_inside_its_folder(cli):
+    cli("run", CHURN, *QUICK, "--out", ".")
+    cli("runs", ".", "--delete")
+    assert not list(Path().iterdir())
+
+
+def test_another_programs_run_json_is_not_replaced(cli):
+    Path("run.json").write_text("{}")
+    cli("run", CHURN, *QUICK, "--out", ".", code=2)
+    assert "Cannot read" in cli("runs", ".").out and Path("run.json").read_text() == "{}"
+
+
+@pytest.mark.parametrize("lost", ["data.npz", "result.npz"])
+def test_a_finished_run_that_lost_a_file_is_called_damaged(cli, lost):
+    cli("run", CHURN, *QUICK, "--out", "a")
+    Path("a", lost).unlink()
+    assert "Use another copy" in cli("resume", "a", code=2).err
 
 
 def test_export_writes_the_subset_that_a_rule_chooses(cli):

@@ -27,7 +27,7 @@ def test_scikit_learn_estimator_checks(estimator, check):
 
 def test_takes_every_setting_of_a_run_and_no_other():
     assert set(fsel.ParetoSelector().get_params()) == set(RunConfig.declarations())
-    with pytest.raises(TypeError, match="max_sise"):
+    with pytest.raises(TypeError, match=r"ParetoSelector.*max_sise"):
         fsel.ParetoSelector(max_sise=3)
     with pytest.raises(fsel.FselError, match="max_size must be at least 1"):
         fsel.ParetoSelector(max_size=0).fit([[1], [2]], [0, 1])

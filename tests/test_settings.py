@@ -4,6 +4,7 @@ from fsel import FselError
 from fsel.runs.config import RunConfig
 from fsel.scoring.settings import CLASSIFIERS
 from fsel.settings import build
+from fsel.tables.options import ReadOptions
 
 
 def test_typed_text_becomes_values():
@@ -22,6 +23,8 @@ def test_a_given_setting_wins_over_the_preset():
     ("given", "message"),
     [
         ({"populaton": 5}, "Did you mean 'population'"),
+        ({"metric": "AUC"}, "Did you mean 'roc-auc'"),
+        ({"target": "class"}, "fsel.load"),
         ({"population": 1}, "at least 2"),
         ({"population": 2.5}, "whole number"),
         ({"time_limit": "nan"}, "a number"),
@@ -41,3 +44,10 @@ def test_components_take_checked_parameters():
     for spec in ("knn:k=0", "knn:n=3", "knn:3", "nearest"):
         with pytest.raises(FselError):
             build(spec, CLASSIFIERS, "classifier")
+
+
+def test_reading_options_take_what_python_users_write():
+    options = ReadOptions.of({"missing": -999, "groups": False})
+    assert (options.missing, options.groups) == (("-999",), "none")
+    with pytest.raises(FselError, match="column's name"):
+        ReadOptions.of({"groups": [1, 1, 2]})

@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            given = parser().parse_args(arguments)
+            given = parser().parse_args((sys.argv[1:] if arguments is None else arguments) or ["--help"])
             return resolve_name(given.action)(given) or 0
         finally:
             if sys.stdout:

@@ -66,8 +66,9 @@ def _see_through(job: Job, given: Namespace) -> int:
 def _progress(job: Job) -> tuple[float, str]:
     if not (snapshot := job.snapshot):
         return 0, "starting (the first use of a classifier compiles it)"
+    searches = f" in {len(snapshot.archives)} searches" * (len(snapshot.archives) > 1)
     trouble = f"; NOT SAVED: {job.save_error}" if job.save_error else ""
-    return snapshot.fraction, f"{snapshot.phase}, {snapshot.evaluations:,} subsets scored{trouble}"
+    return snapshot.fraction, f"{snapshot.phase}, {snapshot.evaluations:,} subsets scored{searches}{trouble}"
 
 
 def _print(result: Result, as_json: bool, compiling: float = 0) -> None:

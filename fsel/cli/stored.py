@@ -1,5 +1,6 @@
 """fsel runs, and fsel export"""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -38,13 +39,15 @@ def _existing(path: Path) -> Path:
 
 
 def _list(folder: Path, as_json: bool) -> None:
+    if folder.is_file():
+        StoredRun.at(folder)  # says what to do with it
     found = [(path.parent, StoredRun(path.parent).summary()) for path in folder.rglob(HEADER)]
     found.sort(key=lambda pair: pair[1].header.created, reverse=True)
     if as_json:
         show_json([{"folder": str(path), **asdict(run.header), **asdict(run.status)} for path, run in found])
     elif found:
-        header = ("Name", "Started", "State", "Size", "Test", "Search (optimistic)", "Folder")
-        show_table(header, [(*_cells(run), path) for path, run in found])
+        header = ("Name", "Started", "State", "Size", "Test", "Search (optimistic)", "Folder", "Error")
+        show_table(header, [(*_cells(run), path, run.status.error or "") for path, run in found])
     else:
         show(f"No run is stored under {folder}. Use the dashboard, or fsel run FILE --out DIR.")
 
@@ -61,7 +64,7 @@ def export(given: Namespace) -> None:
         raise unknown("export", given.kind, (*EXPORTS, PACK))
     name = given.run.resolve().stem + PACK_SUFFIX if given.kind == PACK else EXPORTS[given.kind].file_name
     path = Path(given.out or ".")
-    path = path / name if path.is_dir() else path
+    path = path / name if path.is_dir() or str(given.out).endswith(("/", os.sep)) else path
     if given.out != "-" and path.exists() and not given.overwrite:
         raise FselError(f"{path} exists. Choose another name with --out, or add --overwrite.", "out")
     with _opened(given.run) as stored:

@@ -9,6 +9,7 @@ from fsel.runs.presets import PRESETS
 from fsel.scoring.settings import OBJECTIVES, ScoringSettings
 from fsel.search.catalog import INITIALIZERS, SEARCHERS
 from fsel.settings import names, number, setting, whole
+from fsel.tables.options import ReadOptions
 
 MOST_EVALUATIONS = 5_000_000
 
@@ -77,6 +78,12 @@ class RunConfig(ScoringSettings):
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
+        for name in given:
+            if name in ReadOptions.declarations() and name not in cls.declarations():
+                raise FselError(
+                    f"{name} says how to read a table. Give it to fsel.load, or in a study's datasets.",
+                    name,
+                )
         chosen = {name: value for name, value in given.items() if value is not None or name not in cls.declarations()}
         preset = cls.declarations()["preset"].check("preset", chosen.get("preset"))
         return super().of({**(PRESETS[preset].settings if preset else {}), **chosen})

@@ -13,7 +13,13 @@ from platformdirs import user_data_path
 
 from fsel.errors import FselError
 
-LOCK = ".lock"
+LOCK, DRAFTS = ".lock", ".*.part"
+_REMEDIES = {
+    PermissionError: "Change the permissions",
+    FileNotFoundError: "Make its folder",
+    NotADirectoryError: "Check the path",
+    FileExistsError: "Check the path",
+}
 
 
 def home() -> Path:
@@ -26,7 +32,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FselError(f"Cannot write {path}: {error.strerror or error}. Free space, or use another folder.") from None
+        remedy = _REMEDIES.get(type(error), "Free space")
+        raise FselError(f"Cannot write {path}: {error.strerror or error}. {remedy}, or use another folder.") from None
 
 
 @contextmanager
@@ -74,7 +81,7 @@ def claim(folder: Path) -> FileLock:
             lock.acquire(timeout=1)
         except Timeout:
             raise FselError(f"{folder.name} is running already. Wait for it, or stop it.") from None
-        for draft in folder.glob(".*.part"):  # left by a crash
+        for draft in folder.glob(DRAFTS):  # left by a crash
             draft.unlink()
     return lock
 

@@ -64,6 +64,8 @@ class Plan:
             raise FselError("No objective says how good a subset is. Add one, such as error.", "objectives")
         if "cost" in objectives and not self.config.costs:
             raise FselError("The cost objective needs costs. Give them, as in age=1,bmi=2.5.", "costs")
+        if self.config.clusters and not set(objectives) & set(CLUSTERING):
+            self.warnings.append("clusters has no effect on these objectives. To find clusters, load with no target.")
         return objectives
 
     def _size_ranges(self) -> list[tuple[int, int]]:

@@ -11,12 +11,14 @@ import pandas as pd
 from fsel.errors import FselError
 from fsel.runs.config import RunConfig
 from fsel.runs.history import History
+from fsel.settings import Setting, number, whole
 from fsel.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 FIELDS = ("size", "features", "search_score", "test_score", "test_low", "test_high")
+_AT_MOST, _WITHIN = Setting(None, "", whole), Setting(0.0, "", number, low=0)
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,10 @@ class Result:
 
     def choose(self, *, at_most: int | None = None, within: float = 0.0) -> Subset:
         """The cheapest subset of `at_most` so many features whose search score is `within` this of their best."""
+        at_most, within = _AT_MOST.check("at_most", at_most), _WITHIN.check("within", within)
         allowed = [subset for subset in self.subsets if at_most is None or subset.size <= at_most]
         if not allowed:
             raise FselError(f"The smallest subset found has {self.subsets[0].size} features. Allow as many.", "at_most")
-        if within < 0:
-            raise FselError("within must be at least 0.", "within")
         sign = -1 if self.metric == "log-loss" else 1
         enough = max(sign * subset.search_score for subset in allowed) - within - 1e-12
         good = [subset for subset in allowed if sign * subset.search_score >= enough]

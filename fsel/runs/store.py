@@ -8,6 +8,7 @@ import secrets
 import shutil
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,7 +20,7 @@ from fsel.errors import FselError
 from fsel.runs import codec
 from fsel.runs.codec import require
 from fsel.runs.config import RunConfig
-from fsel.runs.disk import claim, claimed, home, reading, write_json, writing
+from fsel.runs.disk import DRAFTS, LOCK, claim, claimed, home, reading, write_json, writing
 from fsel.runs.result import Result
 from fsel.tables.dataset import Dataset
 from fsel.tables.limits import check_shape
@@ -93,6 +94,8 @@ class StoredRun:
 
     @classmethod
     def at(cls, folder: Path | str) -> Self:
+        if Path(folder).suffix == PACK_SUFFIX and Path(folder).is_file():
+            raise FselError(f"{folder} is a packed run. Unpack it first: fsel runs DIR --unpack {folder}")
         if not Path(folder, HEADER).is_file():
             raise FselError(f"{folder} holds no stored run. Give a folder that fsel run --out made.")
         return cls(Path(folder))
@@ -100,10 +103,15 @@ class StoredRun:
     def create(self, header: Header) -> None:
         with writing(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            if any(self.folder.iterdir()):
+            if any(self.folder.iterdir()) and not self._is_false_start():
                 remedy = "Resume it with fsel resume, or choose" if (self.folder / HEADER).exists() else "Choose"
                 raise FselError(f"{self.folder} already holds something. {remedy} a new folder.", "out")
         write_json(self.folder / HEADER, codec.to_json(header))
+
+    def _is_false_start(self) -> bool:
+        """A run that ended before its table was saved. Starting again in its place loses nothing."""
+        names = {path.name for path in self.folder.iterdir() if not path.match(DRAFTS)}
+        return names <= {HEADER, STATUS, LOCK} and self.summary().resumable
 
     def header(self) -> Header:
         with reading(f"the run {self.id}"):
@@ -136,9 +144,17 @@ class StoredRun:
         # Not `RunConfig.of`: the preset was applied when the run was made, and may have changed since.
         return RunConfig(**{name: value for name, value in settings.items() if name in RunConfig.declarations()})
 
+    def _require_table(self) -> None:
+        if (self.folder / DATA).exists():
+            return
+        if self.has_result:
+            raise FselError(f"The run {self.id} has lost its table, {DATA}. Use another copy, or run again.")
+        if claimed(self.folder):
+            raise FselError(f"The run {self.id} has only just started. Try again in a moment.")
+        raise FselError(f"The run {self.id} ended before its table was saved. Start it again as you first did.")
+
     def data(self) -> Dataset:
-        if not (self.folder / DATA).exists():
-            raise FselError(f"The run {self.id} ended before its table was saved. Start it again.")
+        self._require_table()
         with reading(f"the table of the run {self.id}"):
             return _checked_data(codec.load(self.folder / DATA, Dataset))
 
@@ -149,7 +165,8 @@ class StoredRun:
     def result(self) -> Result:
         """The whole result, or of an unfinished run what was known when it was last saved."""
         config = self.config()
-        if not self.has_result:
+        self._require_table()
+        if not self.has_result and self.status().state != "finished":
             raise FselError(f"The run {self.id} has no result yet. Resume it.")
         with reading(f"the result of the run {self.id}"):
             return _checked_result(codec.load(self.folder / RESULT, Result, data=self.data(), config=config))
@@ -163,13 +180,14 @@ class StoredRun:
         """Removes only a run's own files: the folder may hold the user's too."""
         claim(self.folder).release()
         with writing(self.folder):
-            for name in (".lock", *reversed(FILES)):
+            for name in (LOCK, *reversed(FILES)):
                 (self.folder / name).unlink(missing_ok=True)
-            if not any(self.folder.iterdir()):
-                self.folder.rmdir()
+        with suppress(OSError):  # it is not empty, or is the working folder
+            self.folder.rmdir()
 
     def pack(self) -> bytes:
         """The run as one file, for `Store.unpack`."""
+        self._require_table()
         buffer = io.BytesIO()
         with reading(f"the run {self.id}"), zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as pack:
             for name in FILES:

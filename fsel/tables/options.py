@@ -21,6 +21,13 @@ def column(value: Any) -> str | bool:
     return False if value is False else str(value)
 
 
+def group_column(value: Any) -> str:
+    """a column's name, or none"""
+    if not isinstance(value, Hashable):
+        raise FselError("groups takes a column's name here. Give a value for each row to fsel.run instead.")
+    return NO_GROUPS if value is False else str(value)
+
+
 def separator(value: Any) -> str:
     """comma, semicolon, tab, bar, space, or one character"""
     character = SEPARATORS.get(value, "\t" if value == "\\t" else str(value))
@@ -53,7 +60,9 @@ class ReadOptions(Declared):
     numeric: tuple[str, ...] = setting((), "Columns to treat as numbers. Their other cells become missing.")
     categorical: tuple[str, ...] = setting((), "Columns to treat as categories.")
     groups: str | None = setting(
-        None, "The column whose equal values stay on one side of every split. A repeating ID if not given; or none."
+        None,
+        "The column whose equal values stay on one side of every split. A repeating ID if not given; or none.",
+        group_column,
     )
     separator: str | None = setting(
         None,

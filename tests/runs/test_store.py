@@ -53,6 +53,12 @@ def with_arrays(pack, member, change, save=np.savez):
     return repacked(pack, **{member: buffer.getvalue()})
 
 
+@pytest.mark.parametrize("rule", [{"within": float("nan")}, {"within": -1}, {"at_most": "few"}])
+def test_a_rule_that_makes_no_sense_is_refused(shelf, rule):
+    with pytest.raises(fsel.FselError, match="must be"):
+        shelf.unpack(FORMAT_1).result().choose(**rule)
+
+
 def test_a_finished_run_opens_whole_without_searching(shelf, data, monkeypatch):
     job = finished(shelf, data, costs={"age": 3})
     monkeypatch.setattr("fsel.scoring.evaluator.Evaluator.measure", None)
