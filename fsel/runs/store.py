@@ -14,18 +14,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, Self
 
-import numpy as np
-
 from fsel.errors import FselError
 from fsel.runs import codec
+from fsel.runs.checks import checked_data, checked_result
 from fsel.runs.codec import require
 from fsel.runs.config import RunConfig
-from fsel.runs.disk import DRAFTS, LOCK, claim, claimed, home, reading, write_json, writing
+from fsel.runs.disk import DRAFTS, LOCK, claim, claimed, reading, write_json, writing
 from fsel.runs.result import Result
 from fsel.tables.dataset import Dataset
-from fsel.tables.limits import check_shape
-
-__all__ = ["PACK_SUFFIX", "Header", "Status", "Store", "StoredRun", "Summary", "home"]
 
 FORMAT = 1
 HEADER, STATUS, DATA, RESULT, SCORES = FILES = ("run.json", "status.json", "data.npz", "result.npz", "scores.log")
@@ -156,7 +152,7 @@ class StoredRun:
     def data(self) -> Dataset:
         self._require_table()
         with reading(f"the table of the run {self.id}"):
-            return _checked_data(codec.load(self.folder / DATA, Dataset))
+            return checked_data(codec.load(self.folder / DATA, Dataset))
 
     @property
     def has_result(self) -> bool:
@@ -169,7 +165,7 @@ class StoredRun:
         if not self.has_result and self.status().state != "finished":
             raise FselError(f"The run {self.id} has no result yet. Resume it.")
         with reading(f"the result of the run {self.id}"):
-            return _checked_result(codec.load(self.folder / RESULT, Result, data=self.data(), config=config))
+            return checked_result(codec.load(self.folder / RESULT, Result, data=self.data(), config=config))
 
     def rename(self, name: str) -> None:
         if not tidy_name(name):
@@ -249,33 +245,3 @@ def _extract(source: IO[bytes] | Path, folder: Path) -> None:
             require(not name.endswith(".json") or member.file_size <= MOST_JSON_BYTES)
             with writing(folder.parent.parent), pack.open(member) as content, (folder / name).open("wb") as file:
                 shutil.copyfileobj(content, file)
-
-
-def _within(positions: np.ndarray, count: int) -> bool:
-    return positions.dtype.kind == "i" and bool(((positions >= 0) & (positions < count)).all())
-
-
-def _checked_data(data: Dataset) -> Dataset:
-    """Kernels do not check their indices."""
-    check_shape(*data.values.shape)
-    require(data.values.shape == (len(data.table), len(data.features)) and data.values.dtype.kind == "f")
-    require(data.labels.shape == (data.rows,) and data.labels.dtype == np.int32)
-    require(_within(data.labels, max(len(data.classes), 1)) and (data.target is None or len(data.classes) > 1))
-    require({*data.features, data.target, data.groups} - {None} <= set(data.table.columns))
-    for position, levels in zip(data.positions(data.categories), data.categories.values(), strict=True):
-        codes = data.values[:, position]
-        require(not ((codes < 0) | (codes >= len(levels))).any())
-    return data
-
-
-def _checked_result(result: Result) -> Result:
-    history, archive = result.history, result.history.archive
-    require(archive.measures.shape == (len(archive), len(archive.columns)))
-    require(np.array_equal(archive.starts, np.append(0, archive["size"].cumsum())) and archive.starts.dtype.kind == "i")
-    require(archive.features.shape == (archive.starts[-1],) and _within(archive.features, len(result.data.features)))
-    require(all(_within(frame.population, len(archive)) for frame in history.frames))
-    require(history.bounds.shape == (2, len(history.objectives)) and set(history.objectives) <= set(archive.columns))
-    require(any(subset.on_front for subset in result.subsets))
-    for subset in (*result.subsets, result.recommended):
-        require(0 <= subset.id < len(archive) and len(result.data.positions(subset.features)) == subset.size)
-    return result

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fsel.errors import FselError
-from fsel.tables.layout import Layout, Row, find_layout, is_blank, split
+from fsel.tables.layout import Layout, find_layout
 from fsel.tables.limits import check_shape
 from fsel.tables.options import ReadOptions
 from fsel.tables.raw import Parsed
+from fsel.tables.rows import Row, is_blank, split
 from fsel.tables.spelling import is_gap, is_number, missing_words
 
 PIECE = 2**21

@@ -1,0 +1,38 @@
+"""Whether the parts of a stored table or result fit together. A file may be damaged, or come from a stranger."""
+
+import numpy as np
+
+from fsel.runs.codec import require
+from fsel.runs.result import Result
+from fsel.tables.dataset import Dataset
+from fsel.tables.limits import check_shape
+
+
+def _within(positions: np.ndarray, count: int) -> bool:
+    return positions.dtype.kind == "i" and bool(((positions >= 0) & (positions < count)).all())
+
+
+def checked_data(data: Dataset) -> Dataset:
+    """Kernels do not check their indices."""
+    check_shape(*data.values.shape)
+    require(data.values.shape == (len(data.table), len(data.features)) and data.values.dtype.kind == "f")
+    require(data.labels.shape == (data.rows,) and data.labels.dtype == np.int32)
+    require(_within(data.labels, max(len(data.classes), 1)) and (data.target is None or len(data.classes) > 1))
+    require({*data.features, data.target, data.groups} - {None} <= set(data.table.columns))
+    for position, levels in zip(data.positions(data.categories), data.categories.values(), strict=True):
+        codes = data.values[:, position]
+        require(not ((codes < 0) | (codes >= len(levels))).any())
+    return data
+
+
+def checked_result(result: Result) -> Result:
+    history, archive = result.history, result.history.archive
+    require(archive.measures.shape == (len(archive), len(archive.columns)))
+    require(np.array_equal(archive.starts, np.append(0, archive["size"].cumsum())) and archive.starts.dtype.kind == "i")
+    require(archive.features.shape == (archive.starts[-1],) and _within(archive.features, len(result.data.features)))
+    require(all(_within(frame.population, len(archive)) for frame in history.frames))
+    require(history.bounds.shape == (2, len(history.objectives)) and set(history.objectives) <= set(archive.columns))
+    require(any(subset.on_front for subset in result.subsets))
+    for subset in (*result.subsets, result.recommended):
+        require(0 <= subset.id < len(archive) and len(result.data.positions(subset.features)) == subset.size)
+    return result
