@@ -1,7 +1,6 @@
 """fsel run, and fsel resume"""
 
 import math
-import os
 import shlex
 from argparse import Namespace
 from time import monotonic
@@ -12,6 +11,7 @@ from fsel.cli.terminal import INTERRUPTED, follow, say, score, show, show_json, 
 from fsel.errors import FselError, listed
 from fsel.report.compiling import compiling_seconds
 from fsel.runs.config import RunConfig
+from fsel.runs.costs import is_cost_file, read_costs
 from fsel.runs.jobs import Job, Jobs
 from fsel.runs.result import Result, Subset
 from fsel.runs.store import StoredRun
@@ -26,15 +26,12 @@ _TESTED_BY = {
 
 def run(given: Namespace) -> int:
     settings = chosen(given, RunConfig)
-    costs = settings.get("costs", "=")
-    cost_file = settings.pop("costs") if "=" not in costs or os.path.isfile(costs) else None
+    cost_file = settings.pop("costs") if is_cost_file(settings.get("costs")) else None
     config = RunConfig.of(settings)  # before a long read
     if given.name and not given.out:
         raise FselError("Only a saved run has a name. Add --out DIR.", "name")
     data = loaded(given)
     if cost_file is not None:
-        from fsel.runs.costs import read_costs
-
         config = RunConfig.of(settings | {"costs": read_costs(cost_file, data)})
     return _see_through(Jobs().start(data, config, given.out and StoredRun(given.out), given.name), given)
 

@@ -1,5 +1,6 @@
 """Reading a price list: a table of feature names and costs."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,11 @@ from fsel.tables.options import ReadOptions
 from fsel.tables.spelling import is_number
 
 _SHAPE = "Give two columns: each feature's name, and its cost."
+
+
+def is_cost_file(costs: Any) -> bool:
+    """Whether the setting, as a flag or a study file gives it, names a file and not `age=1,bmi=2`."""
+    return isinstance(costs, str) and ("=" not in costs or os.path.isfile(costs))
 
 
 def read_costs(source: Any, data: Dataset) -> dict[str, float]:

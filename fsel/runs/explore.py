@@ -57,7 +57,7 @@ class Explorer:
 
     def edited(self, features: Iterable[str]) -> Subset:
         """Any features with their search score. Only a subset that the run itself offered has a test score."""
-        return self._scored([list(features)])[0]
+        return self._scored([[features] if isinstance(features, str) else list(features)])[0]
 
     def confusion(self, subset: Subset) -> pd.DataFrame:
         """Test rows by true class (rows) and predicted class (columns). Empty for a subset that was not tested."""

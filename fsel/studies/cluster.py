@@ -40,7 +40,8 @@ def on_cluster(
     count_workers: Callable[[int], None],
 ) -> Outcomes:
     """Each order's key and record, as they finish. The name `study` must be this study's alone."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what is reported below
+    for name in ("distributed", "distributed.client"):  # they log what is mended or reported below
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError):

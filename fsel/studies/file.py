@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from fsel.errors import FselError, unknown
-from fsel.runs.costs import read_costs
+from fsel.runs.config import RunConfig
+from fsel.runs.costs import is_cost_file, read_costs
 from fsel.studies.design import Design
 from fsel.studies.grid import Study
 from fsel.tables.dataset import Dataset
@@ -23,18 +24,28 @@ def read_study(path: Path, folder: Path | None = None) -> Study:
         raise FselError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise FselError(f"{path} is not TOML: {error}. Mend it.") from None
-    for key in document:
-        if key not in (keys := ("datasets", *Design.declarations())):
-            raise unknown("key", key, keys)
+    _check_keys(document)
     entries = document.pop("datasets", None)
     if not isinstance(entries, list) or not entries:
         raise FselError(f"The study names no data set. {_SHAPE}", "datasets")
     design, folder = Design.of(document), folder or path.parent
     names, tables = zip(*(_dataset(entry, folder) for entry in entries), strict=True)
-    if isinstance(costs := design.settings.get("costs"), str) and "=" not in costs:
-        settings = {**design.settings, "costs": read_costs(folder / costs, tables[0])}
+    if is_cost_file(design.settings.get("costs")):
+        settings = {**design.settings, "costs": read_costs(folder / design.settings["costs"], tables[0])}
         design = Design.of(document | {"settings": settings})
     return Study(dict(zip(unique_names(names)[0], tables, strict=True)), design)
+
+
+def _check_keys(document: dict[str, Any]) -> None:
+    """In TOML a line belongs to the section above it, which is easy to overlook."""
+    keys = ("datasets", *Design.declarations())
+    for key, value in document.items():
+        if key in RunConfig.declarations() and key != "seed":
+            raise FselError(f"{key} is a setting. Move it under [settings], or list its values under [vary].", key)
+        if key not in keys:
+            raise unknown("key", key, keys)
+        if isinstance(value, dict) and (sunk := [name for name in value if name in keys]):
+            raise FselError(f"{sunk[0]} stands under [{key}]. Move it above the first [section].", sunk[0])
 
 
 def short_name(file_name: str) -> str:

@@ -55,6 +55,10 @@ class Study:
         if len(refusals) == len(configs) * len(paired):
             raise refusals[0]
         digests = {name: _digest(data, configs[0]) for name, data in self.tables.items()}
+        first = {digest: name for name, digest in reversed(digests.items())}
+        for name, digest in digests.items():
+            if first[digest] != name:  # the tests would take it for more evidence
+                raise FselError(f"{first[digest]!r} and {name!r} are the same table. Keep one.", "datasets")
         self.trials: list[Trial] = []
         self.configs: dict[str, RunConfig] = {}
         """By key."""

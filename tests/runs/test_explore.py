@@ -47,6 +47,7 @@ def test_rebuilt_evaluator_gives_the_scores_of_the_run(settings):
         error = subset.search_score if result.metric == "log-loss" else 1 - subset.search_score
         assert error == pytest.approx(archive["error"][id])
         assert math.isnan(subset.test_score)
+    assert explorer.edited("weak").features == ["weak"]
     assert explorer.edited(reversed(result.recommended.features)) is result.recommended
     assert explorer.edited(["weak", "noise3"]).get("cost") == (4 if "costs" in settings else None)
 

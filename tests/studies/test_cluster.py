@@ -1,5 +1,6 @@
 """Against a real scheduler and real worker processes, on loopback."""
 
+import logging
 import os
 import signal
 import socket
@@ -66,3 +67,4 @@ def test_a_scheduler_that_does_not_answer_is_named(study, carry_out, tmp_path, m
         deaf.bind(("127.0.0.1", 0))
         job = carry_out(study, tmp_path, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
     assert job.state == "failed" and "No Dask scheduler answers" in job.error
+    assert not logging.getLogger("distributed.client").isEnabledFor(logging.WARNING)
