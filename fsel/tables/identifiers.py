@@ -82,7 +82,8 @@ def _is_id(columns: Columns, position: int) -> bool:
     name, summary = columns.names[position], columns.summary
     distinct, count = summary.distinct[position], summary.count[position]
     levels = columns.levels.get(position)
-    if says_subject(name):  # but not the subjects of a school
+    headed = columns.raw.reading["transposed"] and name in columns.raw.row_names  # replicates share a heading
+    if says_subject(name) or headed:  # but not the subjects of a school
         coded = levels is None or any(map(str.isdigit, "".join(levels[:5])))
         return says_id(name) or distinct >= 20 or (coded and distinct >= 5)
     if says_id(name):  # with few values, such as region_id, it is a category

@@ -248,3 +248,20 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between(loaded):
 
 def test_an_amount_to_date_is_no_date():
     assert not load(table(sales_to_date=20_000 + 77 * SHUFFLED)).left_out
+
+
+def genes(headings, **rows):
+    frame = pd.DataFrame(
+        np.random.default_rng(0).normal(size=(8, len(headings))), [f"g{n}" for n in range(8)], headings
+    )
+    return pd.concat([pd.DataFrame(rows.values(), list(rows), headings), frame]).to_csv()
+
+
+def test_samples_in_columns_may_be_headed_by_their_class(loaded):
+    data = loaded(genes(["ALL", "AML"] * 6), transpose=True)
+    assert (data.class_counts, data.groups) == ({"ALL": 6, "AML": 6}, None)
+
+
+def test_replicates_in_columns_under_one_heading_stay_together(loaded):
+    data = loaded(genes([f"P{n // 2}" for n in range(12)], label=list("aabb" * 3)), transpose=True)
+    assert (data.target, data.groups) == ("label", "sample")
