@@ -1,6 +1,7 @@
 """A Plotly chart that is redrawn in place. `st.plotly_chart` remounts on each change, losing the zoom and clicks."""
 
 from collections.abc import Callable
+from time import time
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -29,6 +30,7 @@ def chart(
     mount = st.components.v2.component("fsel_chart", js=_SCRIPT, isolate_styles=False)
     data = {
         "key": key,
+        "sent": time(),
         "figure": figure.to_json(),
         "config": CONFIG | ({} if tools else {"displayModeBar": False}),
         "height": height or figure.layout.height or 400,

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from fsel.dashboard.session import ASSETS
+
 PLOT = "document.getElementById('chart-live')"
 
 
@@ -167,3 +169,17 @@ def test_on_a_phone_the_answer_comes_first_and_advanced_opens_under_its_switch(v
     assert user.part("subset").bounding_box()["y"] < switch.bounding_box()["y"]
     switch.get_by_text("Advanced").click()
     assert user.part("advanced").bounding_box()["y"] > switch.bounding_box()["y"]
+
+
+def test_a_figure_that_arrives_late_does_not_replace_a_newer_one(visit):
+    user = visit()
+    user.part("sample.wine").get_by_role("button").click()
+    user.page.locator("#chart-classes .point").first.wait_for()
+    late = """async script => {
+        const {default: mount} = await import(URL.createObjectURL(new Blob([script], {type: "text/javascript"})));
+        const plot = document.getElementById("chart-classes"), newer = plot.wanted;
+        mount({parentElement: plot.parentNode, data: {...newer, sent: newer.sent - 1, figure: '{"data": []}'}});
+        await new Promise(requestAnimationFrame);
+        return plot.data.length;
+    }"""
+    assert user.page.evaluate(late, (ASSETS / "chart.js").read_text()) == 1

@@ -43,6 +43,7 @@ async function draw(plot) {
 
 export default function ({ parentElement, data, setStateValue }) {
   const plot = shared.plots.get(data.key) ?? create(data.key);
+  if (data.sent < plot.wanted?.sent) return; // Streamlit imports this file before each call, so calls can overtake
   plot.wanted = data;
   // State, unlike a trigger, is not lost when a click meets a timed rerun.
   plot.pick = (id) => data.pickable && setStateValue("click", { id, at: Date.now() });
