@@ -10,6 +10,7 @@ from fsel.dashboard.openrun import OpenRun
 from fsel.report import axes
 from fsel.report.escaping import html, markdown
 from fsel.report.exports import EXPORTS
+from fsel.report.methods import OFF_FRONT
 from fsel.runs.result import Result, Subset
 from fsel.runs.validation import caveats
 from fsel.studies.file import short_name
@@ -88,7 +89,7 @@ def subset_card(run: OpenRun, result: Result, subset: Subset) -> None:
             scores(result, subset, run.active)
         parts.chips(subset.features)
         if recommended and not subset.on_front:
-            parts.note("Another subset scores as well in the search, but this one predicts with more confidence.")
+            parts.note(OFF_FRONT)
         downloads(result, subset)
 
 

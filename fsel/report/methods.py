@@ -15,6 +15,7 @@ from fsel.scoring.settings import CLASSIFIERS, Samples
 from fsel.search.catalog import INITIALIZERS, SEARCHERS
 from fsel.settings import Component, split_spec
 
+OFF_FRONT = "Another subset scores as well in the search, but this one predicts with more confidence."
 _SCALING = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", "none": "not scaled"}
 
 
@@ -118,7 +119,8 @@ class Methods:
         if self._subset.features != self._result.recommended.features:
             return ["The subset reported here was picked by the user."]
         least = "cheapest" if "cost" in self._result.history.objectives else "smallest"
-        return [f"The subset reported is the {least} that was about as good as the best, judged on the search rows."]
+        rule = f"The subset reported is the {least} that was about as good as the best, judged on the search rows."
+        return [rule] if self._subset.on_front else [rule, OFF_FRONT]
 
     def _testing(self) -> list[str]:
         result, subset = self._result, self._subset

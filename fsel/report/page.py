@@ -31,6 +31,7 @@ _TEMPLATES = Environment(
     loader=PackageLoader("fsel.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
 _TEMPLATES.filters |= {"score": _score, "chart": _chart, "counted": axes.counted, "cost": axes.cost, "typed": typed}
+_TEMPLATES.tests["known"] = math.isfinite
 
 
 def render(template: str, **values: Any) -> str:
@@ -47,7 +48,6 @@ def report(result: Result, subset: Subset) -> str:
         subset=subset,
         score_name=axes.score_name(result),
         verdict=verdict(result, subset),
-        tested=not math.isnan(subset.test_score),
         front=figures.front_figure(result, subset if subset.id >= 0 else None),
         rows=_rows(result, subset),
         charts=_charts(explorer, subset),

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -139,10 +140,20 @@ def test_report_shows_clusters_without_a_target_and_costs_with_them(churn):
     assert "costs = age=1234.5" in page and "include = age" in page
 
 
+def test_report_of_a_run_stopped_while_testing_has_no_blank_scores(churn):
+    def untested(subset):
+        return replace(subset, test_score=np.nan, test_low=np.nan, test_high=np.nan)
+
+    cut = replace(churn, all_features=untested(churn.all_features), subsets=tuple(map(untested, churn.subsets)))
+    page = EXPORTS["report"].make(cut).decode()
+    assert "– to –" not in page and "All features: –" not in page
+
+
 def test_report_lists_a_chosen_subset_that_is_off_the_front(churn):
     subset = next(subset for subset in churn.subsets if not subset.on_front)
     row = EXPORTS["report"].make(churn, subset).decode().split('<tr class="chosen">')[1].split("</tr>")[0]
     assert ", ".join(subset.features) in row and "◆" not in row
+    assert "more confidence" in Methods(Explorer(replace(churn, recommended=subset)), subset).paragraph
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
