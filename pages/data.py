@@ -70,4 +70,4 @@ with right:
             parts.note(tableview.how_read(table))
             if table.raw:
                 tableview.parsing_corrections(form, table)
-                tableview.preview(table)
+                tableview.preview(table, rows=8)

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from fsel.dashboard import comparetables
-from fsel.dashboard.forms import Form, bound, label_of
+from fsel.dashboard.forms import Form, bound, component_labels, label_of
 from fsel.dashboard.runform import SUGGESTED, wanted
 from fsel.dashboard.workspace import MOST_IN_MEMORY, Workspace
 from fsel.errors import FselError
@@ -98,12 +98,18 @@ def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
 
     st.toggle("More tables", key=comparetables.PANEL)
     with st.expander("More options", icon=":material/tune:"):
-        others = {"options": [name for name in offered if name != first], "index": None, "format_func": label_of}
-        others |= {
-            "placeholder": "nothing else",
-            "help": "Makes the comparison once for each value of a second setting.",
-        }
-        bound(st.selectbox, "Repeat for each", "study.second", second, lambda name: vary(first, name), **others)
+        bound(
+            st.selectbox,
+            "Repeat for each",
+            "study.second",
+            second,
+            lambda name: vary(first, name),
+            options=[name for name in offered if name != first],
+            index=None,
+            format_func=label_of,
+            placeholder="nothing else",
+            help="Makes the comparison once for each value of a second setting.",
+        )
         if second:
             _values(draft, second)
         Form("study", _DESIGN, draft.design).fields(["correction", "alpha"])
@@ -121,7 +127,7 @@ def show(workspace: Workspace, data: Dataset, draft: Draft) -> None:
 
 
 def _values(draft: Draft, name: str) -> None:
-    labels = {key: component.label for key, component in _components(name).items()}
+    labels = component_labels(_components(name))
     bound(
         st.multiselect,
         f"{label_of(name)}s",

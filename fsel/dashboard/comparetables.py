@@ -32,7 +32,7 @@ class Added:
         """With a target, if the current table has one."""
         target = False if current.target is None else self.target
         if self._read is None or self._read[0] != target:
-            self._read = target, assign(self.raw, ReadOptions(target))
+            self._read = target, assign(self.raw, ReadOptions.of({"target": target}))
         return self._read[1]
 
 

@@ -26,6 +26,15 @@ def label_of(name: str) -> str:
     return LABELS.get(name, name[:1].upper() + name[1:].replace("_", " "))
 
 
+def component_labels(table: Mapping[str, Component]) -> dict[str, str]:
+    """With the short name that papers and results use, where the label does not hold it."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower()))
+
+    return {key: line.label + f" ({key})" * (letters(key) not in letters(line.label)) for key, line in table.items()}
+
+
 def bound(widget: Callable[..., Any], label: str, key: str, value: Any, save: Callable[[Any], Any], **more: Any) -> Any:
     """A widget whose value is kept elsewhere, so that it survives a page switch and a reload."""
     if key not in st.session_state or st.session_state[key] != value:  # setting it always would undo typing
@@ -106,7 +115,7 @@ class Form:
 
     def component(self, name: str) -> None:
         """A searcher, an initializer or a classifier, with its line of help."""
-        self.labelled(name, {key: line.label for key, line in self._table(name).items()}, self._chosen(name)[0])
+        self.labelled(name, component_labels(self._table(name)), self._chosen(name)[0])
         st.caption(markdown(self.component_of(name).help))
 
     def parameters(self, name: str) -> "Form":

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NoReturn
 
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -15,6 +16,7 @@ from fsel.report.escaping import html, markdown
 from fsel.tables.dataset import Dataset
 
 MOST_CHIPS = 200
+MOST_LETTERS = 100  # of a cell
 
 
 def header(title: str, caption: str) -> DeltaGenerator:
@@ -40,6 +42,17 @@ def facts(values: Mapping[str, str]) -> None:
 def chips(names: list[str]) -> None:
     shown = names[:MOST_CHIPS] + [f"and {len(names) - MOST_CHIPS:,} more"] * (len(names) > MOST_CHIPS)
     st.html(f'<div class="fsel-chips">{"".join(f"<span>{html(name)}</span>" for name in shown)}</div>')
+
+
+def grid(frame: pd.DataFrame) -> None:
+    """A small table to look at. `st.dataframe` takes a browser several times as long to set up."""
+
+    def line(cells: Iterable[object], tag: str) -> str:
+        texts = ("" if cell is None else f"{cell:.10g}" if isinstance(cell, float) else str(cell) for cell in cells)
+        return f"<tr>{''.join(f'<{tag}>{html(text[:MOST_LETTERS])}</{tag}>' for text in texts)}</tr>"
+
+    body = "".join(line(row, "td") for row in frame.astype(object).where(frame.notna(), None).to_numpy())
+    st.html(f'<div class="fsel-grid" tabindex="0"><table>{line(frame.columns, "th")}{body}</table></div>')
 
 
 def empty(icon: str, title: str, advice: str) -> DeltaGenerator:

@@ -19,7 +19,7 @@ from fsel.tables.dataset import Dataset
 
 COMPONENTS = ("searcher", "initializer", "classifier")
 TOPICS = {
-    "Features": ("include", "exclude", "costs"),
+    "Features": ("include", "exclude", "costs", "min_size"),
     "Budget": ("time_limit", "max_evaluations", "generations", "population", "max_rows", "threads"),
     "Scoring": (),
     "Testing": ("validation", "test_fraction", "outer_folds", "seed"),
@@ -127,6 +127,7 @@ def _topic(form: Form, data: Dataset, topic: str | None) -> None:
     match topic:
         case "Features":
             constraints(form, data, data.features)
+            form.fields(["min_size"], FIELD_WIDTH)
         case "Preset":
             labels = {name: preset.label for name, preset in PRESETS.items()}
             form.labelled("preset", labels, form.get("preset"), index=None, placeholder="none")

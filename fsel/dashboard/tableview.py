@@ -19,7 +19,7 @@ from fsel.tables.files import FORMATS
 from fsel.tables.options import DECIMALS, NO_GROUPS, PARSING, SEPARATORS, ReadOptions
 from fsel.tables.samples import SAMPLES
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 24
+PREVIEW_ROWS, PREVIEW_COLUMNS = 20, 24
 MOST_CLASSES, MOST_LEFT_OUT = 8, 5
 ROLES = ("keep", "drop", "numeric", "categorical")
 LABELS = {
@@ -119,14 +119,14 @@ def how_read(table: Table) -> str:
     return "Read as " + ", ".join(filter(None, said))
 
 
-def preview(table: Table) -> None:
+def preview(table: Table, rows: int = PREVIEW_ROWS) -> None:
     frame = table.data.table if table.data else table.raw.frame if table.raw else pd.DataFrame()
     positions = list(range(min(frame.shape[1], PREVIEW_COLUMNS)))
     if table.data and table.data.target is not None:
         positions = list(dict.fromkeys([frame.columns.get_loc(table.data.target), *positions]))
-    corner = frame.iloc[:PREVIEW_ROWS].iloc[:, positions]
-    mixed = {name: "str" for name, kind in corner.dtypes.items() if kind == "object"}  # Arrow refuses mixed cells
-    st.dataframe(corner.astype(mixed), hide_index=True, height=458, placeholder="")
+    # Column by column: cutting the rows of a wide frame would touch all its columns.
+    corner = pd.concat([frame.iloc[:, position].head(rows) for position in positions] or [frame], axis=1)
+    parts.grid(corner)
     parts.note(f"{len(corner):,} of {len(frame):,} rows, {len(positions):,} of {frame.shape[1]:,} columns")
 
 

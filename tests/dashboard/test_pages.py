@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fsel.dashboard import live
 from fsel.dashboard.runform import TOPICS
 from fsel.dashboard.workspace import JOBS
 from fsel.runs.config import RunConfig
@@ -84,6 +85,25 @@ def test_a_wide_table_sends_short_lists_and_takes_any_name(app):
     assert "Did you mean 'g1001'" in app.multiselect("read.drop").set_value(["gg1001"]).run().words
 
 
+def test_the_preview_leads_with_the_target_and_keeps_cells_as_text(app):
+    rows = "".join(f"{row % 7}.5,{'<b>x' if row % 3 else ''},{'ab'[row % 2]}\n" for row in range(30))
+    app.upload("t.csv", f"n,<i>kind,class\n{rows}".encode())
+    assert "<th>class</th><th>n</th><th>&lt;i&gt;kind</th></tr><tr><td>a</td><td>0.5</td><td></td>" in app.words
+    assert "<td>&lt;b&gt;x</td>" in app.words and "20 of 30 rows" in app.words
+
+
+def test_time_left_is_not_guessed_from_the_first_moments(app, monkeypatch):
+    monkeypatch.setattr(live, "SETTLED_SECONDS", 1e6)
+    sample(app, "wine").workspace.settings.update(searcher="nsga2", generations=10**6)
+    run = app.go("search").press("Start").workspace.run
+    try:
+        while not (run.result and run.job.snapshot.fraction):
+            assert not run.job.wait(0.05)
+        assert "Time left</span><b>…</b>" in app.run().words
+    finally:
+        run.stop()
+
+
 def test_a_wrong_separator_can_be_undone(app):
     opened(sample(app, "wine"), "tab", "File format").run()
     app.selectbox("read.separator").set_value("semicolon")
@@ -103,6 +123,11 @@ def test_every_setting_has_a_field(app):
     }
     conditional = {"size", "clusters", "costs", "groups"}
     assert {f"run.{name}" for name in RunConfig.declarations().keys() - conditional} <= keys
+
+
+def test_a_searcher_can_be_found_by_its_short_name(app):
+    options = sample(app, "wine").go("search").selectbox("run.searcher").options
+    assert "Pareto local search" in options and any("dga" in option.lower() for option in options)
 
 
 def test_an_impossible_setting_is_explained_and_the_last_run_stays(app):
