@@ -9,7 +9,9 @@ from fsel.kernels.batch import WORST_LOG_LOSS
 from fsel.scoring.metrics import Metric, log_probabilities
 
 Z = 1.96
-NESTED_INFLATION = 2  # of the variance: outer folds train on each other's rows, so their errors are correlated
+# Of the variance under nesting, towards worse scores and towards better ones. Outer folds train on each other's rows,
+# so their errors are correlated. And they search fewer rows than the main search, which often finds better features.
+NESTED_INFLATION = (2, 4)
 
 
 class Estimate(NamedTuple):
@@ -26,7 +28,7 @@ def estimate(
     """Wilson's interval on the effective number of rows, which unequal classes and groups make smaller."""
     classes, predicted = decisions.shape[1], decisions.argmax(axis=1)
     confusion = np.bincount(labels * classes + predicted, minlength=classes**2).reshape(classes, classes)
-    rows = metric.effective_rows(labels) / (NESTED_INFLATION if nested else 1)
+    rows = metric.effective_rows(labels)
     if not rows:
         return Estimate()
     score, weights, outcomes = metric.of_decisions(decisions, labels), metric.row_weights(labels), predicted == labels
@@ -38,15 +40,22 @@ def estimate(
         count = max(len(np.unique(groups)), 2)
         between = (np.bincount(groups, deviations) ** 2).sum() * (count / (count - 1)) ** 2
         rows /= max(between / variance, 1) if variance > 1e-20 else max(len(labels) / count, 1)
+    spread = variance * len(labels)
+    worse, better = (_ends(metric, score, spread, rows / by) for by in (NESTED_INFLATION if nested else (1, 1)))
+    ends = float(worse[0]), score, float(better[1])
+    return Estimate(score, min(ends), max(ends), tuple(map(tuple, confusion.tolist())))
+
+
+def _ends(metric: Metric, score: float, spread: float, rows: float) -> tuple[float, float]:
+    """The worse end of the interval, and the better one. `spread` is the variance of one row's outcome."""
     if metric.name == "log-loss":
         # On the log scale, since a few confident mistakes skew the mean.
-        reach = Z * math.sqrt(variance * len(labels) / rows) / max(score, 1e-9)
-        low, high = score * math.exp(-reach), score * math.exp(reach)
-    elif metric.name == "mcc":
-        low, high = (2 * end - 1 for end in wilson((score + 1) / 2, rows))
-    else:
-        low, high = wilson(score, rows * (0.75 if metric.name == "roc-auc" else 1))
-    return Estimate(score, float(min(low, score)), float(max(high, score)), tuple(map(tuple, confusion.tolist())))
+        reach = Z * math.sqrt(spread / rows) / max(score, 1e-9)
+        return score * math.exp(reach), score * math.exp(-reach)
+    if metric.name == "mcc":
+        low, high = wilson((score + 1) / 2, rows)
+        return 2 * low - 1, 2 * high - 1
+    return wilson(score, rows * (0.75 if metric.name == "roc-auc" else 1))
 
 
 def wilson(share: float, rows: float) -> tuple[float, float]:

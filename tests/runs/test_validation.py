@@ -30,6 +30,15 @@ def test_a_held_out_score_is_that_of_a_model_of_the_search_rows():
     assert (best.test_low, best.test_high) == pytest.approx(interval, abs=1e-4)
 
 
+def test_a_nested_interval_reaches_further_towards_better_scores():
+    best = fsel.run(from_arrays(X[:200], Y[:200]), max_evaluations=50).recommended
+    low = binomtest(round(100 * best.test_score), 100).proportion_ci(method="wilson").low
+    high = binomtest(round(50 * best.test_score), 50).proportion_ci(method="wilson").high
+    assert (best.test_low, best.test_high) == pytest.approx((low, high), abs=0.01)
+    loss = fsel.run(from_arrays(X[:200], Y[:200]), max_evaluations=50, metric="log-loss").recommended
+    assert loss.test_score / loss.test_low == pytest.approx((loss.test_high / loss.test_score) ** np.sqrt(2))
+
+
 @pytest.mark.parametrize("settings", [{}, {"classifier": "knn", "encoding": "ordinal"}])
 def test_held_out_rows_change_neither_the_front_nor_the_recommendation(settings):
     table = pd.DataFrame(X).add_prefix("x").assign(kind=np.where(X[:, 0] > 0, "b", "d"))
