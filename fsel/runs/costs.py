@@ -17,8 +17,8 @@ _SHAPE = "Give two columns: each feature's name, and its cost."
 
 
 def is_cost_file(costs: Any) -> bool:
-    """Whether the setting, as a flag or a study file gives it, names a file and not `age=1,bmi=2`."""
-    return isinstance(costs, str) and ("=" not in costs or os.path.isfile(costs))
+    """Whether the setting names a file and not `age=1,bmi=2`."""
+    return isinstance(costs, os.PathLike) or (isinstance(costs, str) and ("=" not in costs or os.path.isfile(costs)))
 
 
 def read_costs(source: Any, data: Dataset) -> dict[str, float]:

@@ -13,6 +13,7 @@ import numpy as np
 from fsel.errors import FselError
 from fsel.runs.choice import recommend, shortlist
 from fsel.runs.config import RunConfig
+from fsel.runs.costs import is_cost_file, read_costs
 from fsel.runs.plan import Plan
 from fsel.runs.result import Result, Subset
 from fsel.runs.search import Search
@@ -57,6 +58,8 @@ def run(data: Dataset, **settings: Any) -> Result:
     """
     if not isinstance(data, Dataset):
         raise FselError("run needs a loaded table. Pass fsel.load(table, target=...).")
+    if is_cost_file(settings.get("costs")):
+        settings["costs"] = read_costs(settings["costs"], data)
     return Run(data, RunConfig.of(settings)).execute()
 
 
