@@ -171,6 +171,8 @@ def test_report_draws_offline_and_keeps_names_as_text(hostile, tmp_path):
         assert page.locator(".names li").all_text_contents() == hostile.recommended.features
         assert page.locator("img, b, i, u, a[href=page]").count() == 0
         assert not page.evaluate("() => document.querySelector('.js-plotly-plot')._context.showSendToCloud")
+        page.set_viewport_size({"width": 400, "height": 800})
+        assert page.get_by_role("columnheader", name="Features").bounding_box()["width"] > 200
     assert (requests, problems) == ([path.as_uri()], [])
 
 
