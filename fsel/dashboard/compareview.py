@@ -11,9 +11,8 @@ from fsel.dashboard.compare import OpenStudy
 from fsel.dashboard.workspace import JOBS
 from fsel.report import study_figures, study_report
 from fsel.report.escaping import markdown
-from fsel.report.study_tables import ordered, side_by_side
 from fsel.studies.findings import Findings
-from fsel.studies.tables import TABLES, Table, failures, ranking
+from fsel.studies.tables import TABLES, Table, all_tables, failures, ranking, side_by_side
 from fsel.studies.verdicts import verdicts
 from fsel.tables.writing import to_csv
 
@@ -43,9 +42,9 @@ def choose(studies: list[OpenStudy]) -> OpenStudy | None:
 
 def more(study: OpenStudy) -> None:
     downloads = {
-        "HTML report": ("report.html", lambda found: study_report.report(found, ordered(found))),
+        "HTML report": ("report.html", lambda found: study_report.report(found, all_tables(found))),
         "Runs as CSV": ("results.csv", lambda found: to_csv(found.results())),
-        "Tables as LaTeX": ("tables.tex", lambda found: study_report.latex(ordered(found))),
+        "Tables as LaTeX": ("tables.tex", lambda found: study_report.latex(all_tables(found))),
         "Everything, zipped": ("study.zip", study_report.bundle),
     }
     with st.popover("Export", icon=":material/download:"):

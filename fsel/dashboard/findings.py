@@ -12,15 +12,14 @@ from fsel.report.escaping import html, markdown
 from fsel.report.exports import EXPORTS
 from fsel.report.methods import OFF_FRONT
 from fsel.runs.result import Result, Subset
-from fsel.runs.validation import caveats
+from fsel.runs.validation import LIKE_CHANCE
 from fsel.studies.file import short_name
 
 
 def warnings(result: Result) -> None:
     """The table's own warnings were shown with the table, so here they fold away."""
     own = [message for message in result.warnings if message not in result.data.warnings]
-    # Only the caveats hold none of the user's names, any of which could be "chance".
-    alarms = [message for message in caveats(result) if message in own and "chance" in message]
+    alarms = [message for message in own if LIKE_CHANCE in message]
     for message in alarms:
         st.error(markdown(message), title="This result cannot be told from chance", icon=":material/casino:")
     parts.warnings(message for message in own if message not in alarms)

@@ -8,9 +8,8 @@ import plotly.graph_objects as go
 
 from fsel.report.page import render
 from fsel.report.study_figures import convergence_figure, fronts_figure, populations_figure
-from fsel.report.study_tables import ordered
 from fsel.studies.findings import Findings
-from fsel.studies.tables import Table
+from fsel.studies.tables import Table, all_tables
 from fsel.studies.verdicts import verdicts
 from fsel.tables.writing import to_csv
 
@@ -68,7 +67,7 @@ def report(findings: Findings, tables: dict[str, Table]) -> str:
 def files(findings: Findings) -> Iterator[tuple[str, bytes]]:
     """Every export with its name, the plainest first."""
     yield "results.csv", to_csv(findings.results())
-    tables = ordered(findings)
+    tables = all_tables(findings)
     for name, table in tables.items():
         if not table.cells.empty:
             yield f"tables/{name}.csv", to_csv(table.cells)

@@ -25,7 +25,8 @@ def header_of(plan: Plan, name: str | None) -> Header:
             json.dumps(value)
         except TypeError:
             raise FselError(f"A Python object as {setting} cannot be stored. Give it by name.", setting) from None
-    default_name = f"{data.name}, {split_spec(plan.config.searcher)[0]}, {split_spec(plan.config.classifier)[0]}"
+    model = "k-means" if data.target is None else split_spec(plan.config.classifier)[0]
+    default_name = f"{data.name}, {split_spec(plan.config.searcher)[0]}, {model}"
     return Header(
         name=tidy_name(name or "") or tidy_name(default_name),
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),

@@ -14,6 +14,8 @@ from fsel.runs.search import Search
 from fsel.scoring.archive import padded
 from fsel.scoring.pool import Spent
 
+LIKE_CHANCE = "is not clearly better than chance"
+
 
 def _listed(result: Result) -> list[Subset]:
     """The recommendation leads, so that a stop is least likely to leave it untested."""
@@ -95,7 +97,7 @@ def caveats(result: Result) -> list[str]:
         return [f"{cause}, so there are no test scores. Search scores are optimistic, often by far on small tables."]
     if best.test_high >= result.chance if result.metric == "log-loss" else best.test_low <= result.chance:
         return [
-            f"The test score, {best.test_score:.3f} (95% interval {best.test_low:.3f} to {best.test_high:.3f}), is not "
-            f"clearly better than chance, {result.chance:.3f}. These features may predict nothing."
+            f"The test score, {best.test_score:.3f} (95% interval {best.test_low:.3f} to {best.test_high:.3f}), "
+            f"{LIKE_CHANCE}, {result.chance:.3f}. These features may predict nothing."
         ]
     return []

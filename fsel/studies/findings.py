@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fsel.runs.validation import LIKE_CHANCE
 from fsel.scoring.settings import METRICS
 from fsel.studies.design import Design
 from fsel.studies.grid import Trial
@@ -62,7 +63,7 @@ class Findings:
             given = [record.warnings for trial, record in self.succeeded if trial.dataset == dataset]
             common = [text for own in given[:1] for text in own if all(text in other for other in given)]
             said += [f"{dataset}: {text}" for text in common]
-            if doubtful := sum(any("chance" in text and text not in common for text in own) for own in given):
+            if doubtful := sum(any(LIKE_CHANCE in text and text not in common for text in own) for own in given):
                 said.append(f"{dataset}: {doubtful} of {len(given)} test scores are not clearly better than chance.")
         return said
 

@@ -190,14 +190,25 @@ def failures(findings: Findings) -> Table:
     return _table(findings, "Failed runs", "They are tried again when the study is resumed.", pd.DataFrame(rows))
 
 
+def side_by_side(findings: Findings) -> Table:
+    long, score = deviations(findings).cells, "Test score" if findings.tested else "Search score"
+    place = list(long.columns[: long.columns.get_loc("Method")])
+    cells = long.assign(cell=long[score] + " (" + long["Size"].str.partition(" ")[0] + ")")
+    wide = cells.pivot(index=place, columns="Method", values="cell").rename_axis(columns=None).fillna("")
+    cells = long[place].drop_duplicates().join(wide[[name for name in findings.design.methods if name in wide]], place)
+    note = f"{score} of the recommended subset, as mean ± standard deviation over seeds, and its mean size."
+    return Table("Scores by data set", note, cells)
+
+
 TABLES: dict[str, Callable[[Findings], Table]] = {
     "ranking": ranking,
+    "scores": side_by_side,
+    "tests": tests,
     "best": best,
     "deviations": deviations,
     "by-size": by_size,
     "hypervolume": hypervolume,
     "effort": effort,
-    "tests": tests,
 }
 
 
