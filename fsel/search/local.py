@@ -17,6 +17,7 @@ MATES = 2
 FORWARD = 5  # moves tried at each step of forward selection
 SMOOTHING = 0.1  # the weight of the smooth loss beside the error
 PAYS = 0.001  # the least fall in error that is worth a larger size
+GAIN = PAYS / 4  # the least fall in a normalised cost that keeps a size awake
 LOOKAHEAD = 5  # sizes
 SMALL = 20  # larger sizes get fewer visits and less patience
 PANEL = 40  # forward selection follows the smooth loss alone this far
@@ -95,11 +96,13 @@ class _Walk:
         order = np.lexsort((errors + SMOOTHING * problem.losses(ids), sizes))
         ids, sizes, errors = ids[order], sizes[order], errors[order]
         ranks = np.arange(len(ids)) - sizes.searchsorted(sizes)
-        gained = errors < self._record[sizes] - PAYS / 4
+        gained = errors < self._record[sizes] - GAIN
         np.minimum.at(self._record, sizes[gained], errors[gained])
         if not self._plain:  # the front of other objectives has its own best subsets
-            on_front = non_dominated(problem.costs(ids))
-            ranks[on_front], gained = 0, on_front & ~np.isin(ids, before)
+            costs, known = problem.normalised(problem.costs(ids)), np.isin(ids, before)
+            on_front = non_dominated(costs)
+            ranks[on_front], gained = 0, on_front & ~known
+            gained[gained] = (costs[gained, None] < costs[known] - GAIN).any(axis=2).all(axis=1)
         self._idle[sizes[gained]] = 0
         kept = ranks < self._keep
         self.elite, self._sizes, self._ranks = ids[kept], sizes[kept], ranks[kept]
