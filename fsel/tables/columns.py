@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from fsel.errors import FselError, listed
 from fsel.tables.raw import RawTable
 from fsel.tables.spelling import MISSING, Numbers, scales, spelt, tidy
 from fsel.tables.summary import Summary, slabs
+from fsel.tables.written import label_keys
 
 
 @dataclass
@@ -31,6 +33,12 @@ class Columns:
     dates: set[int] = field(default_factory=set)
     notes: dict[int, list[str]] = field(default_factory=dict)
     """Warnings that matter only if the column becomes a feature."""
+    texts: dict[int, pd.Series] = field(default_factory=dict)
+    """The cells of each column of labels that must stay text, because some are equal as numbers."""
+    synonyms: dict[int, dict[str, str]] = field(default_factory=dict)
+    """In a column of labels, the level that each other spelling stands for: 1 for 1.0."""
+    lookalikes: dict[int, str] = field(default_factory=dict)
+    """A warning for each column whose labels differ only as text."""
     summary: Summary = field(init=False)
 
     @classmethod
@@ -61,7 +69,7 @@ class Columns:
         word = "line" if reading["format"] == "text" and not reading["transposed"] else "row"
         return f"{word} {self.raw.lines[row]:,}"
 
-    def as_categories(self, position: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    def as_categories(self, position: int, by_value: bool = False) -> tuple[np.ndarray, tuple[str, ...]]:
         """Any column as codes, NaN where missing, and their levels in the user's own spelling."""
         column = self.matrix[:, position]
         if position in self.levels:
@@ -71,12 +79,16 @@ class Columns:
             if (np.isnan(column) & (codes >= 0)).any():  # words among the numbers are levels too
                 rank, ordered = _sorted(words)
                 return _own_levels(rank[codes], ordered)
+        if not by_value and (apart := self._by_spelling(position)):
+            return apart
         present = np.flatnonzero(~np.isnan(column))
         source = self.raw.frame.iloc[:, position]
         exact = source.to_numpy()[present] if source.dtype.kind in "iuf" else column[present]
         numbers, first, inverse = np.unique(exact, return_index=True, return_inverse=True)
         if position in self.spellings:
             levels = words.take(codes[present[first]]).to_pylist()
+            used, at = np.unique(codes[present], return_index=True)
+            self._merge(position, words.take(used).to_pylist(), [levels[level] for level in inverse[at]])
         elif source.dtype.kind == "f":
             levels = [spelt(float(str(number))) for number in numbers]  # by str, or float32's 0.1 grows digits
         else:
@@ -84,6 +96,39 @@ class Columns:
         result = np.full(len(column), np.nan)
         result[present] = inverse
         return result, tuple(levels)
+
+    def _by_spelling(self, position: int) -> tuple[np.ndarray, tuple[str, ...]] | None:
+        """The codes and levels, if labels that are equal as numbers are spelt so as to differ."""
+        name, column = self.names[position], self.matrix[:, position]
+        if (cells := self.raw.spelling(name)) is not None:
+            codes, words = _encode(_as_text(cells.to_frame()), [])
+        elif position in self.spellings:
+            codes, words = self.spellings[position]
+        else:
+            return None
+        present = np.flatnonzero(~np.isnan(column))
+        used, first, inverse = np.unique(codes[present], return_index=True, return_inverse=True)
+        spellings, numbers = words.take(used).to_pylist(), column[present[first]].tolist()
+        decimal = self.converted.get(position, self.raw.reading)["decimal"] or "."
+        keys = label_keys(spellings, numbers, decimal)
+        if len(set(keys)) == len(set(numbers)):
+            return None
+        shortest = dict(sorted(zip(keys, spellings, strict=True), key=lambda pair: (-len(pair[1]), pair[1])))
+        rank = {key: level for level, key in enumerate(sorted(shortest))}
+        one, other = next((shortest[a], shortest[b]) for a, b in pairwise(rank) if a[0] == b[0])
+        self.lookalikes[position] = (
+            f"In {name!r}, labels such as {one!r} and {other!r} are equal as numbers, and are kept apart. "
+            "If they mean the same, mend the file."
+        )
+        if cells is not None:
+            self.texts[position] = cells.reset_index(drop=True)
+        self._merge(position, spellings, [shortest[key] for key in keys])
+        result = np.full(len(column), np.nan)
+        result[present] = np.array([rank[key] for key in keys])[inverse]
+        return result, tuple(shortest[key] for key in rank)
+
+    def _merge(self, position: int, spellings: list[str], levels: list[str]) -> None:
+        self.synonyms[position] = {word: level for word, level in zip(spellings, levels, strict=True) if word != level}
 
     def _read_text(self, positions: np.ndarray, numeric: Collection[int]) -> None:
         """Each distinct word of a slab is looked at once."""

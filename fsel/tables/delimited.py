@@ -15,14 +15,36 @@ from fsel.tables.options import ReadOptions
 from fsel.tables.raw import Parsed
 from fsel.tables.rows import Row, is_blank, split
 from fsel.tables.spelling import is_gap, is_number, missing_words
+from fsel.tables.written import Written
 
 PIECE = 2**21
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average):?").fullmatch
 
 
 def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
+    try:
+        return _read(text, options)
+    except FselError as error:
+        # Before a separator, the backslash may just end a path.
+        if not (error.field == "file" and (escape := re.search(rb'\\"[^,;\t|\n"]', text))):
+            raise
+        line = text.count(b"\n", 0, escape.start()) + 1
+        raise FselError(
+            f'{error} The likely cause is a quote escaped with a backslash (\\"), first on line {line:,}: '
+            'save the file with such quotes doubled ("").',
+            "file",
+        ) from None
+
+
+def _read(text: bytes, options: ReadOptions) -> Parsed:
     layout = find_layout(text, options)
     width = len(layout.names)
+    if width == 1 and not options.separator and re.match(rb'(?:"(?:[^"\n]|"")*?[,;\t|].*"(?:\n|$)){2}', text):
+        raise FselError(
+            "Each line is in quotes as a whole, so it is one cell. Split it into columns in a spreadsheet "
+            "(Text to Columns) and save it again.",
+            "file",
+        )
     body, warnings = _cut_footer(text, layout)
     text, footer = body, bool(text[len(body) :].strip())
     below = text.count(b"\n") + (not text.endswith(b"\n")) - layout.start
@@ -58,7 +80,8 @@ def read_delimited(text: bytes, options: ReadOptions) -> Parsed:
         "footer": footer,
         "read_csv": arguments | {"nrows": len(frame)},
     }
-    return Parsed(frame, layout.names, reading, layout.warnings + warnings, lines=lines)
+    written = Written(text, arguments, width, lines)
+    return Parsed(frame, layout.names, reading, layout.warnings + warnings, lines=lines, written=written)
 
 
 def _parse_in_pieces(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:

@@ -1,16 +1,27 @@
 """Columns that name a row instead of describing it: row numbers, IDs, dates and free text."""
 
 import re
+from collections.abc import Container
 from string import digits
 
 import numpy as np
 
 from fsel.tables.columns import Columns
-from fsel.tables.names import says_counter, says_date, says_id, says_nothing, says_quantity, says_subject
+from fsel.tables.names import (
+    says_counter,
+    says_date,
+    says_id,
+    says_nothing,
+    says_quantity,
+    says_reference,
+    says_subject,
+)
+from fsel.tables.summary import Summary
 
 MAX_LEVELS = 1000
 ROW_NUMBER = "a row number, which gives the class away if the rows are sorted"
 IDENTIFIER = "an ID, which names a row and does not describe it"
+SORTED_ID = "an ID that runs in order down a table sorted by class, and so gives the class away"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}([-/.]\d\d?){2}|(\d\d?[./-]){2}\d{4}|(\d\d?/){2}\d\d|"
@@ -40,6 +51,32 @@ def find_identifiers(columns: Columns) -> tuple[dict[int, str], list[int]]:
     for name in columns.raw.row_names & set(columns.names):
         reasons.setdefault(columns.names.index(name), "the names of the rows")
     return reasons, sorted(repeating, key=lambda position: not says_subject(columns.names[position]))
+
+
+def find_sorted_ids(
+    names: list[str], matrix: np.ndarray, summary: Summary, labels: np.ndarray, categorical: Container[int]
+) -> dict[int, str]:
+    """Whole numbers that only rise, or only fall, down a table sorted by class, and are spaced as IDs are."""
+    changes = np.count_nonzero(labels[1:] != labels[:-1])
+    if not changes or changes > labels.max():
+        return {}
+    reasons = {}
+    unique = summary.whole & (summary.distinct == summary.count) & (summary.count >= max(20, 0.9 * len(labels)))
+    for position in np.flatnonzero(unique & (summary.low >= 0)).tolist():
+        present = ~np.isnan(matrix[:, position])
+        steps = np.diff(matrix[present, position])
+        if position in categorical or steps.min() < 0 < steps.max() or says_quantity(names[position]):
+            continue
+        steps = np.abs(steps[np.diff(labels[present]) == 0])  # each class may have its own range
+        if says_reference(names[position]) or (len(steps) >= 10 and _are_issued(steps)):
+            reasons[position] = SORTED_ID
+    return reasons
+
+
+def _are_issued(steps: np.ndarray) -> bool:
+    """Sorted measurements would tie if they lay this close, and their steps vary at least as much as their mean."""
+    expected_ties = len(steps) / (2 * steps.mean())
+    return bool(expected_ties >= 5 or 0 < steps.std() / steps.mean() < 1 - 2.5 / np.sqrt(len(steps)))
 
 
 def _is_date(columns: Columns, position: int) -> bool:

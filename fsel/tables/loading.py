@@ -58,6 +58,8 @@ def read(source: Any, options: ReadOptions | None = None) -> RawTable:
         return RawTable.of("table", _as("dataframe", from_frame(source)), options)
     name, data = files.fetch(source)
     data, reading = files.unpack(data, options.sheet)
+    if re.match(rb"(?s).{257}ustar(\x0000|  \x00)", data):
+        raise FselError("The file is a tar archive. Unpack it and give the table, or pack that as zip or gzip.", "file")
     formats = BINARY
     if not any(re.match(signature, data) for signature, _ in BINARY.values()):
         formats = TEXT

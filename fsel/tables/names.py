@@ -40,6 +40,16 @@ def says_quantity(name: str) -> bool:
     return _named(rf"(.* )?({quantities})s?( .*)?", name)
 
 
+def says_reference(name: str) -> bool:
+    """A name for IDs that a measurement may have too: `ref` is also a reference reading."""
+    return _named("(.* )?(ref|reference|accession|barcode|ticket|code|key|serial|no|nr|number)", name)
+
+
+def says_annotation(name: str) -> bool:
+    """What gene tables put beside a gene's name, although it may be blank or a number."""
+    return _named("(gene )?(description|annotation|symbol)|(entrez )?gene ?id|entrez( ?id)?", name)
+
+
 def says_date(name: str) -> bool:
     """`visit_date` or `date of birth`, but not `sales to date`."""
     return _named(r"(.* )?(?<!to )(date|datetime|timestamp)|date of .*", name)

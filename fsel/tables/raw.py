@@ -1,7 +1,7 @@
 """A table as it was read, before its columns have roles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 
 from fsel.errors import FselError, listed
 from fsel.tables.limits import check_shape
-from fsel.tables.names import target_rank
+from fsel.tables.names import says_annotation, target_rank
 from fsel.tables.options import DECIMALS, ReadOptions
-from fsel.tables.spelling import missing_words, spelt
+from fsel.tables.spelling import is_gap, is_number, missing_words, spelt
+from fsel.tables.written import Written
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Parsed:
     target: str | None = None
     row_names: Sequence[str] = ()
     lines: np.ndarray | None = None
+    written: Written | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +49,18 @@ class RawTable:
     """The columns whose names we made up."""
     row_names: frozenset[str] = frozenset()
     """The columns that were a DataFrame's index, or the header before transposing."""
+    written: Written | None = None
+
+    def spelling(self, name: str) -> pd.Series | None:
+        """A column's cells as the file spells them, where parsing may have made one number of two labels."""
+        column, names = self.frame[name], self.reading["columns"]
+        if self.written is None or column.dtype.kind not in "iuf":
+            return None
+        if self.reading["transposed"]:  # counted from the end, since the header may have become a column
+            row = self.written.row(names.index(name) - len(names))
+            return row.drop(self.reading["annotations"]).iloc[-len(column) :]
+        fractions = column.dtype.kind == "f" and (column % 1 > 0).any()
+        return self.written.column(names.index(name)) if fractions or self.written.has_leading_zeros else None
 
     @classmethod
     def of(cls, name: str, parsed: Parsed, options: ReadOptions) -> "RawTable":
@@ -80,7 +94,7 @@ class RawTable:
             **parsed.reading,
         }
         marked = parsed.target, frozenset(unnamed), frozenset(parsed.row_names)
-        return cls(name, frame, lines, reading, tuple(warnings), *marked)
+        return cls(name, frame, lines, reading, tuple(warnings), *marked, parsed.written)
 
 
 def from_frame(frame: pd.DataFrame) -> Parsed:
@@ -122,9 +136,18 @@ def _transposed(parsed: Parsed) -> Parsed:
     frame, samples = parsed.frame, list(parsed.names)
     check_shape(frame.shape[1], len(frame))
     names = [""] * len(frame)
+    annotations: list[int] = []
+    warnings = list(parsed.warnings)
     if frame.shape[1] and (any(samples) or not pd.api.types.is_numeric_dtype(frame.iloc[:, 0])):
         names = [_name(cell) for cell in frame.iloc[:, 0]]
-        corner, frame, samples = samples[0], frame.iloc[:, 1:], samples[1:]
+        if annotations := _annotations(frame, samples):
+            left_out = listed(samples[position] or f"column_{position + 1}" for position in annotations)
+            warnings.append(f"Left out {left_out} before transposing, as notes on the features and not samples.")
+        kept = np.delete(np.arange(len(samples)), [0, *annotations])
+        corner, frame, samples = samples[0], frame.iloc[:, kept], [samples[position] for position in kept]
+    if parsed.written and len({dtype.kind in "iuf" for dtype in frame.dtypes}) > 1:
+        # A feature would get some cells as they were written and others as parsed: 1,696 beside 0.65.
+        frame = parsed.written.table()[frame.columns]
     cells = frame.to_numpy().T
     frame = pd.DataFrame(cells, dtype=cells.dtype, copy=False)
     row_names = []
@@ -132,7 +155,22 @@ def _transposed(parsed: Parsed) -> Parsed:
         row_names = [] if target_rank(corner) else ["sample"]
         frame.insert(0, -1, samples)
         names.insert(0, "sample" if row_names else corner)
-    return replace(parsed, frame=frame, names=names, lines=None, target=None, row_names=row_names)
+    reading = {**parsed.reading, "annotations": annotations}
+    return Parsed(frame, names, reading, warnings, row_names=row_names, written=parsed.written)
+
+
+def _annotations(frame: pd.DataFrame, names: list[str]) -> list[int]:
+    """The columns after the first that have words where the samples have numbers, or are named as annotations."""
+    rows = np.unique(np.linspace(0, len(frame) - 1, min(len(frame), 30)).astype(int))
+    codes, cells = pd.factorize(frame.iloc[rows, 1:].to_numpy(object).ravel())
+    spellings = [*map(_name, cells), ""]  # with a place at the end for the code of a gap
+    codes = codes.reshape(len(rows), frame.shape[1] - 1)
+    numbers = np.array([is_number(cell) for cell in spellings])[codes]
+    words = ~numbers & ~np.array([is_gap(cell) for cell in spellings])[codes]
+    measured = numbers.sum(axis=1) >= np.maximum(words.sum(axis=1), 2)
+    # One word may be a slip in a sample, and so may a few where most cells are blank.
+    wordy = words[measured].sum(axis=0) > np.maximum(4 * numbers[measured].sum(axis=0), 1)
+    return [p for p in range(1, len(names)) if wordy[p - 1] or says_annotation(names[p])]
 
 
 def _name(cell: Any) -> str:

@@ -10,7 +10,7 @@ from fsel.tables.cautions import at_most, cautions
 from fsel.tables.columns import Columns
 from fsel.tables.copies import find_copies
 from fsel.tables.dataset import Dataset
-from fsel.tables.identifiers import find_identifiers
+from fsel.tables.identifiers import find_identifiers, find_sorted_ids
 from fsel.tables.options import NO_GROUPS, ReadOptions
 from fsel.tables.raw import RawTable
 from fsel.tables.summary import Summary
@@ -70,17 +70,24 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
     table, matrix, summary = raw.frame, columns.matrix, columns.summary
     labels, classes = np.zeros(len(table)), tuple[str, ...]()
     if target is not None:
-        labels, classes = read_classes(columns, target, trusted=target in chosen.categorical)
-        if len(unlabelled := np.flatnonzero(np.isnan(labels))):
-            warnings.append(
-                f"Dropped {len(unlabelled):,} row(s) without a value for {names[target]!r}, "
-                f"the first on {columns.where(unlabelled[0])}."
-            )
-            rows = np.flatnonzero(~np.isnan(labels))
-            table, labels = table.iloc[rows].reset_index(drop=True), labels[rows]
-            matrix = matrix.T.take(rows, axis=1).T
-            summary = Summary.of(matrix)
+        labels, classes = read_classes(
+            columns, target, trusted=target in chosen.categorical, by_value=target in chosen.numeric
+        )
+    if columns.texts:
+        table = table.copy(deep=False)
+        for position, cells in columns.texts.items():
+            table[names[position]] = cells
+    if target is not None and len(unlabelled := np.flatnonzero(np.isnan(labels))):
+        warnings.append(
+            f"Dropped {len(unlabelled):,} row(s) without a value for {names[target]!r}, "
+            f"the first on {columns.where(unlabelled[0])}."
+        )
+        rows = np.flatnonzero(~np.isnan(labels))
+        table, labels = table.iloc[rows].reset_index(drop=True), labels[rows]
+        matrix = matrix.T.take(rows, axis=1).T
+        summary = Summary.of(matrix)
 
+    reasons = find_sorted_ids(columns.names, matrix, summary, labels, columns.levels) | reasons
     reasons = {p: reason for p, reason in reasons.items() if p not in chosen.categorical | chosen.numeric}
     reasons |= _uninformative(summary, len(table), columns.levels)
     if groups is not None:
@@ -115,6 +122,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
         reading={
             **raw.reading,
             "converted": converted,
+            "synonyms": {names[p]: same for p, same in columns.synonyms.items() if same},
             "thousands": next((how["thousands"] for how in converted.values() if how["thousands"]), None),
             "target_guessed": options.target is None,
             "groups_guessed": options.groups is None and groups is not None,
@@ -122,6 +130,7 @@ def assign(raw: RawTable, options: ReadOptions | None = None) -> Dataset:
         },
         copies=copies,
     )
+    warnings += at_most([note for p, note in columns.lookalikes.items() if p not in reasons])
     warnings += at_most([note for p in features for note in columns.notes.get(p, ())])
     return replace(data, warnings=(*warnings, *cautions(data)))
 

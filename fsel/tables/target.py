@@ -106,8 +106,11 @@ def why_not_classes(columns: Columns, position: int) -> str | None:
     return f"is continuous, with many different numbers {span}" if continuous else None
 
 
-def read_classes(columns: Columns, position: int, trusted: bool) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each row's class, NaN where it has none, and the classes. `trusted` takes any values as classes."""
+def read_classes(columns: Columns, position: int, trusted: bool, by_value: bool) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's class, NaN where it has none, and the classes.
+
+    `trusted` takes any values as classes. `by_value` makes one class of 1 and 01.
+    """
     name = columns.names[position]
     if not trusted and (reason := why_not_classes(columns, position)):
         raise FselError(
@@ -115,7 +118,7 @@ def read_classes(columns: Columns, position: int, trusted: bool) -> tuple[np.nda
             "ranges, or mark it as categorical.",
             "target",
         )
-    labels, classes = columns.as_categories(position)
+    labels, classes = columns.as_categories(position, by_value)
     if len(classes) < 2:
         has = f"a single class, {classes[0]!r}" if classes else "no values"
         raise FselError(f"The target {name!r} has {has}. Choose a column with two classes or more.", "target")

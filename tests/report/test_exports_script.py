@@ -130,6 +130,7 @@ WRITERS = {
     "zero.svm": lambda path: dump_svmlight_file(NUMBERS, 2 * LABELS - 1, str(path)),
     "one.svm": lambda path: dump_svmlight_file(NUMBERS, LABELS * 0.5, str(path), zero_based=False),
     "dense.mat": lambda path: savemat(path, {"X": NUMBERS.to_numpy(), "Y": TABLE["class"].to_numpy(object)}),
+    "one-hot.mat": lambda path: savemat(path, {"X": NUMBERS.to_numpy(), "Y": np.eye(2)[LABELS * 1]}),
     "turned.mat": lambda path: savemat(path, {"X": csc_array(NUMBERS.to_numpy().T), "Y": LABELS + 1}),
 }
 
@@ -245,3 +246,35 @@ def test_a_classifier_that_no_script_can_import_is_refused_with_the_reason():
     model = make_pipeline(FunctionTransformer(lambda x: x), LogisticRegression())
     with pytest.raises(fsel.FselError, match="cannot import <lambda>"):
         EXPORTS["script"].make(fsel.run(fsel.load(TABLE), classifier=model, **QUICK))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "odd"),
+    [("{}K", ["950", "0", "2M"]), ("{}%", ["0.5", "0"]), ("${}K", ["$950", "9K"]), ("{} kg", ["7"]), ("1,0{}", ["7"])],
+)
+def test_script_agrees_on_a_number_without_its_unit(pattern, odd, tmp_path):
+    cells = [*odd, *(pattern.format(n + 10.5) for n in range(len(odd), 60))]
+    TABLE.assign(amount=cells).to_csv(tmp_path / "table.csv", index=False)
+    assert "amount" in assert_reads_as_fsel(tmp_path / "table.csv", target="class")["FEATURES"]
+
+
+@pytest.mark.parametrize("layout", ["csv", "xlsx", "turned", "turned with commas"])
+@pytest.mark.parametrize("labels", [["250.1", "250.10", "401.9"], ["1", "01", "1.0"], ["+1", "1.0", "-1"]])
+def test_script_tells_labels_apart_as_fsel_does(labels, layout, tmp_path):
+    path, turned = tmp_path / f"table.{layout[:4]}", layout.startswith("turned")
+    table = NUMBERS.assign(code=np.repeat(labels, 20), **{"class": labels * 20})
+    if layout == "xlsx":
+        table.to_excel(path, index=False)
+    else:
+        text = table.rename(index="s{}".format).T.to_csv() if turned else table.to_csv(index=False)
+        path.write_text(text.replace(",", ";").replace(".", ",") if "commas" in layout else text, "utf-8")
+    options = {"target": "class", "categorical": ["code"], "transpose": turned}
+    assert len(fsel.load(path, **options).classes) == 2 + ("250.1" in labels)
+    assert_reads_as_fsel(path, **options)
+
+
+def test_script_leaves_out_a_gene_tables_annotations(tmp_path):
+    turned = NUMBERS.set_axis(TABLE["class"]).T
+    turned.insert(0, "About", ["a kinase", "a receptor"])
+    turned.rename_axis("Name").to_csv(tmp_path / "genes.csv")
+    assert len(assert_reads_as_fsel(tmp_path / "genes.csv", transpose=True)["read"](tmp_path / "genes.csv")) == 60

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import tarfile
 import zipfile
 
 import numpy as np
@@ -212,3 +213,39 @@ def test_a_path_is_opened_and_a_wrong_one_refused(tmp_path):
 def test_an_upload_can_be_loaded_twice(upload):
     file = upload(CSV)
     assert load(file).rows == load(file).rows == 12
+
+
+def matlab(**variables):
+    scipy.io.savemat(file := io.BytesIO(), variables)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("turn", [np.asarray, np.transpose])
+def test_one_hot_labels_in_a_matlab_file_are_classes(loaded, turn):
+    data = loaded(matlab(X=turn(X), Y=turn(np.eye(4)[np.arange(12) % 4])))
+    assert (data.classes, data.labels.tolist()) == (("1", "2", "3", "4"), [0, 1, 2, 3] * 3)
+    assert np.array_equal(data.values, X)
+
+
+def test_several_labels_for_a_sample_are_refused_with_the_cause(loaded):
+    with pytest.raises(FselError, match="one class for each sample"):
+        loaded(matlab(X=X, Y=np.ones((12, 2))))
+
+
+def test_a_tar_archive_is_named(loaded):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("table.csv"))
+    with pytest.raises(FselError, match="tar archive"):
+        loaded(file.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('"a,b,class"\n' + '"1,2,""x"""\n"3,4,""y"""\n' * 9, "in quotes as a whole"),
+        ("a,b,class\n" + "1,fine,x\n2,good,y\n" * 9 + '3,"a \\"big\\", red one",y\n', "backslash.*line 20"),
+    ],
+)
+def test_unusual_quoting_is_named(loaded, text, cause):
+    with pytest.raises(FselError, match=cause):
+        loaded(text)

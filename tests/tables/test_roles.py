@@ -265,3 +265,33 @@ def test_samples_in_columns_may_be_headed_by_their_class(loaded):
 def test_replicates_in_columns_under_one_heading_stay_together(loaded):
     data = loaded(genes([f"P{n // 2}" for n in range(12)], label=list("aabb" * 3)), transpose=True)
     assert (data.target, data.groups) == ("label", "sample")
+
+
+@pytest.mark.parametrize(("name", "note"), [("Description", "na"), ("Description", "{}"), ("About", "kinase {} b")])
+def test_an_annotation_column_of_a_gene_table_is_no_sample(loaded, name, note):
+    frame = pd.DataFrame(NOISE.T[:, [0, 1, 2] * 4] + np.arange(12), columns=["ALL", "AML"] * 6)
+    frame.insert(0, name, [note.format(n) for n in range(N)])
+    text = frame.rename(index="g{}".format).to_csv(sep="\t", index_label="Name")
+    data = loaded(f"#1.2\n{N}\t12\n{text}", transpose=True)
+    assert (data.class_counts, len(data.features), data.categories) == ({"ALL": 6, "AML": 6}, N, {})
+    assert any(f"Left out {name!r}" in warning for warning in data.warnings)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("ref", np.sort(np.random.default_rng(1).choice(10**6, N, replace=False))),
+        ("entry", 1000 + np.cumsum(1 + SHUFFLED % 4)),
+        ("entry", 90_000 - np.cumsum(20 + SHUFFLED)),
+        ("entry", np.cumsum(1 + SHUFFLED % 4) + 5000 * SORTED),
+    ],
+)
+def test_a_sorted_id_with_gaps_is_left_out_of_a_table_sorted_by_class(name, cells):
+    frame = table(**{name: cells})
+    assert "sorted by class" in load(frame).left_out[name]
+    assert name in load(frame, keep=[name]).features
+    assert name in load(frame.assign(**{"class": BINARY})).features
+
+
+def test_a_sorted_measurement_stays_in_a_table_sorted_by_class():
+    assert not load(table(platelets=np.sort(250_000 + 50_000 * NOISE[2] + SHUFFLED).round())).left_out

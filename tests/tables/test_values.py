@@ -175,3 +175,42 @@ def test_labels_that_differ_invisibly_are_pointed_out(loaded):
 def test_joined_files_may_each_begin_with_a_byte_order_mark(loaded):
     data = loaded(column(NUMBERS).encode("utf-8-sig") * 2)
     assert (data.rows, data.classes) == (60, ("a", "b"))
+
+
+def labelled(labels, each=10):
+    cells = np.repeat(labels, each)
+    return "x,class\n" + "".join(f"{row % 7}.{row % 10},{cell}\n" for row, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize("each", [10, 1200])  # the second spelling may come after the rows that are sampled
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        (["250.1", "250.10", "401.9"], ("250.1", "250.10", "401.9")),
+        (["250.0", "250.00", "250.1"], ("250.0", "250.00", "250.1")),
+        (["1", "01", "2"], ("1", "01", "2")),
+        (["1.0", "1", "01"], ("1", "01")),
+    ],
+)
+def test_labels_that_are_equal_only_as_numbers_stay_apart(loaded, labels, classes, each):
+    data = loaded(labelled(labels, each))
+    assert data.classes == classes
+    assert data.table["class"].unique().tolist() == labels
+    assert any("equal as numbers" in warning for warning in data.warnings)
+    assert loaded(labelled(labels, each), False, categorical=["class"]).categories["class"] == classes
+
+
+@pytest.mark.parametrize("labels", [["1", "1.0", "2"], ["1", "1.00", "2"], ["1", "1.0", "2.5"], ["1.50", "2.25"]])
+def test_sloppy_labels_are_one_class_and_stay_numbers(loaded, labels):
+    data = loaded(labelled(labels))
+    assert (len(data.classes), data.table["class"].dtype.kind) == (2, "f")
+
+
+def test_a_numeric_target_is_read_by_value(loaded):
+    assert loaded(labelled(["0.5", "0.50", "2"]), numeric=["class"]).classes == ("0.5", "2")
+
+
+def test_samples_in_columns_keep_their_spelling_when_only_some_hold_words(loaded):
+    text = "gene;a;b;c;d;e;f\nclass;V45;250,1;250,10;V45;250,1;250,10\ng;1,696;0,65;0,25;0,5;0,75;2,5\n"
+    data = loaded(text, transpose=True, header=1)
+    assert (data.classes, data.values[0, 0]) == (("250,1", "250,10", "V45"), 1.696)

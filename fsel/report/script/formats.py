@@ -37,6 +37,8 @@ class Opening:
         body = readers.get(kind, self._parquet)()
         lines = [f"with {of(self._opener(text=kind in ('text', 'arff')))} as file:", indent(body, "    ")]
         if self._reading["transposed"]:
+            if notes := self._reading.get("annotations"):
+                lines.append(f"table = table.drop(columns=table.columns[{of(notes)}])  # notes, not samples")
             lines.append(f"table = {self._turned()}  # the samples are in columns")
         elif kind in _NAMED:
             return "\n".join([*lines, f"table = table[{of(self._wanted)}]"])
@@ -72,6 +74,8 @@ class Opening:
             if function == "read_csv":  # rows may end in a varying number of empty cells
                 width = Code(f"range({len(self._reading['columns'])})")
                 arguments |= {"names": width, "usecols": width}
+        if self._reading["transposed"]:  # labels and numbers share each column
+            arguments["dtype"] = Code("str")
         if not self._reading.get("footer", True):  # so that the file may grow
             del arguments["nrows"]
         return f"table = {self._source.of(call(Code(f'pd.{function}'), _FILE, **arguments))}"
@@ -124,4 +128,7 @@ table = pd.DataFrame(arff.loads(f"@relation table\n{head}@data{body}")["data"])"
             words = f'["".join(map(str, cell.ravel())) for cell in variables[{of(vector)}].ravel()]'
             numeric = vector not in self._data.table or holds_numbers(self._data, vector)
             lines.append(f"table[{of(vector)}] = {f'{dense(vector)}.ravel()' if numeric else words}")
+        if name := self._reading.get("one_hot"):
+            axis = self._reading["one_hot_axis"]
+            lines.append(f"table[{of(name)}] = {dense(name)}.argmax(axis={axis}) + 1  # one-hot labels")
         return "\n".join(lines)

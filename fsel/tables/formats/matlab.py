@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,17 @@ def read_matlab(data: bytes, options: ReadOptions) -> Parsed:
     matrices = [name for name, value in variables.items() if _is_matrix(value)]
     if not matrices:
         raise FselError("The file holds no matrix of numbers. Save the table as X and its labels as Y.", "file")
-    name = options.sheet or max(matrices, key=lambda name: variables[name].size)
+    name = options.sheet or max(matrices, key=lambda name: (not _says_labels(name), variables[name].size))
     if name not in matrices:
         raise unknown("matrix", name, matrices, "sheet")
     matrix = variables[name]
     lengths = {vector: value.size for vector, value in variables.items() if value.size in value.shape}
+    one_hot: dict[str, Any] = {}
+    if not any(map(_says_labels, lengths)) and (found := _one_hot(variables, name)):
+        hot, axis = found
+        variables[hot] = variables[hot].argmax(axis=axis) + 1
+        lengths[hot], one_hot = variables[hot].size, {"one_hot": hot, "one_hot_axis": axis}
+        matrices.remove(hot)
     # Labels as long as a row mean that the samples are in columns.
     named = {length for vector, length in lengths.items() if _says_labels(vector)}
     turned = matrix.shape[1] in named and matrix.shape[0] not in named
@@ -39,7 +46,8 @@ def read_matlab(data: bytes, options: ReadOptions) -> Parsed:
     reading = {
         "sheet": name,
         "sheets": matrices,
-        "vectors": vectors,
+        "vectors": [vector for vector in vectors if vector != one_hot.get("one_hot")],
+        **one_hot,
         "turned": turned,
         "header": None if vectors else 0,
     }
@@ -47,6 +55,22 @@ def read_matlab(data: bytes, options: ReadOptions) -> Parsed:
     warnings = [f"Read the largest matrix, {name!r}. To read {listed(others)}, set it as the sheet."] * bool(others)
     labels = list(filter(_says_labels, vectors)) or vectors
     return Parsed(frame, names, reading, warnings, labels[0] if len(labels) == 1 else None)
+
+
+def _one_hot(variables: dict[str, np.ndarray], table: str) -> tuple[str, int] | None:
+    """A matrix of labels with a single 1 for each sample, and the axis of its classes."""
+    for name, value in variables.items():
+        if name != table and _says_labels(name) and _is_matrix(value):
+            for axis in (1, 0):
+                fits = value.shape[1 - axis] in variables[table].shape
+                if fits and ((value == 1).sum(axis=axis) == 1).all() and np.isin(value, (-1, 0, 1)).all():
+                    return name, axis
+            raise FselError(
+                f"The labels {name!r} are a matrix that does not mark one class for each sample. "
+                "Save them as a vector of classes.",
+                "file",
+            )
+    return None
 
 
 def _variables(data: bytes) -> dict[str, np.ndarray]:
