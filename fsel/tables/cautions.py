@@ -1,5 +1,6 @@
 """What a user should know about a table before trusting a result."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -42,7 +43,7 @@ def _lookalikes(levels: Sequence[str]) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for level in levels:
         form = unicodedata.normalize("NFKC", level).translate(_INVISIBLE).casefold().rstrip(".")
-        spellings.setdefault(form, []).append(level)
+        spellings.setdefault(re.sub(r"^(-?\d+)\.0$", r"\1", form), []).append(level)
     return [level for group in spellings.values() if len(group) > 1 for level in group]
 
 

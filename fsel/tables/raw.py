@@ -59,8 +59,9 @@ class RawTable:
         if self.reading["transposed"]:  # counted from the end, since the header may have become a column
             row = self.written.row(names.index(name) - len(names))
             return row.drop(self.reading["annotations"]).iloc[-len(column) :]
-        fractions = column.dtype.kind == "f" and (column % 1 > 0).any()
-        return self.written.column(names.index(name)) if fractions or self.written.has_leading_zeros else None
+        fractions = column.dtype.kind == "f" and (column > np.floor(column)).any()
+        padded = (fractions and self.written.has_trailing_zeros) or self.written.has_leading_zeros
+        return self.written.column(names.index(name)) if padded else None
 
     @classmethod
     def of(cls, name: str, parsed: Parsed, options: ReadOptions) -> "RawTable":

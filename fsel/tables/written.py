@@ -41,13 +41,29 @@ class Written:
     def has_leading_zeros(self) -> bool:
         """Whether any cell may begin like 01. Far quicker to find out than to read a column again."""
         text, separator = np.frombuffer(self.text, np.uint8), ord(self.arguments["sep"][0])
-        for start in range(0, len(text), 2**16):
-            part = text[start : start + 2**16 + 2]
+        for start in range(0, len(text), 2**18):
+            part = text[start : start + 2**18 + 2]
             before, zero, after = part[:-2], part[1:-1], part[2:]
             opens = (before < ord(".")) | (before == separator)  # white space, a quote, a comma or a sign
-            if (opens & (zero == ord("0")) & (after >= ord("0")) & (after <= ord("9"))).any():
+            if (opens & (zero == ord("0")) & (after - ord("0") < 10)).any():  # bytes below "0" wrap around
                 return True
         return bool(re.match(rb"0\d", self.text))
+
+    @cached_property
+    def has_trailing_zeros(self) -> bool:
+        """Whether any cell may end like 250.10, which a program's shortest spelling never does."""
+        text, mark = np.frombuffer(self.text, np.uint8), ord(self.arguments["decimal"])
+        for start in range(0, len(text), 2**18):
+            part = text[max(start - 32, 0) : start + 2**18]
+            if not (part == mark).any():
+                continue
+            digit = part - ord("0") < 10
+            digit[0] = False  # where the walk back must end
+            at = np.flatnonzero(digit[:-2] & (part[1:-1] == ord("0")) & ~digit[2:])
+            while len(at := at[digit[at]] - 1):
+                if (part[at] == mark).any():
+                    return True
+        return self.text.endswith(b"0")
 
 
 def label_keys(words: Sequence[str], numbers: Sequence[float], decimal: str) -> list[tuple[float, int, int]]:

@@ -214,3 +214,7 @@ def test_samples_in_columns_keep_their_spelling_when_only_some_hold_words(loaded
     text = "gene;a;b;c;d;e;f\nclass;V45;250,1;250,10;V45;250,1;250,10\ng;1,696;0,65;0,25;0,5;0,75;2,5\n"
     data = loaded(text, transpose=True, header=1)
     assert (data.classes, data.values[0, 0]) == (("250,1", "250,10", "V45"), 1.696)
+
+
+def test_1_and_1_point_0_among_words_are_pointed_out(loaded):
+    assert any("'1', '1.0' differ only" in warning for warning in loaded(labelled(["1", "1.0", "V45"])).warnings)
