@@ -87,7 +87,7 @@ def _print(result: Result, as_json: bool, compiling: float = 0) -> None:
     front = [best if subset.id == best.id else subset for subset in result.subsets]
     rows = [
         ("*" * (subset.id == best.id), *_scores(subset), *(f"{subset[name]:.4g}" for name in others), _named(subset))
-        for subset in front
+        for subset in sorted(front, key=lambda subset: subset[result.history.price])
         if subset.on_front or subset.id == best.id
     ]
     if everything := result.all_features:
