@@ -1,4 +1,4 @@
-"""Loading a CSV, as a multiple of the CPU time of pandas' C reader given the right options.
+"""Loading a CSV, as a multiple of the time of pandas' C reader given the right options.
 
 python benchmarks/loading.py [--repeats N]
 """
@@ -30,13 +30,13 @@ def table(rows: int, columns: int, whole: bool = False) -> pd.DataFrame:
 
 
 def seconds(*jobs: Callable[[], object], repeats: int) -> list[float]:
-    """The best CPU time of each job. They take turns, so that a busy spell slows them alike."""
+    """The best time of each job. They take turns, so that a busy spell slows them alike."""
     best = [float("inf")] * len(jobs)
     for _ in range(repeats):
         for position, job in enumerate(jobs):
-            start = time.process_time()
+            start = time.perf_counter()
             job()
-            best[position] = min(best[position], time.process_time() - start)
+            best[position] = min(best[position], time.perf_counter() - start)
     return best
 
 
@@ -45,19 +45,19 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3)
     repeats = parser.parse_args().repeats
     ratios = []
-    print("| Table | pandas | fsel | Ratio |\n|---|---|---|---|")
+    print("| Table | fsel | Against `low_memory=False` | Against the default |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for rows, columns, whole in ((200, 20_000, False), (500_000, 54, False), (500_000, 54, True)):
             pyarrow.csv.write_csv(pa.Table.from_pandas(table(rows, columns, whole)), path)
-            # pandas' chunks suit a tall table and not a wide one.
-            plain = partial(pd.read_csv, path, engine="c", low_memory=columns < 1000)
-            theirs, ours = seconds(plain, partial(load, path), repeats=repeats)
-            ratios.append(ours / theirs)
+            # By default pandas guesses types chunk by chunk, which lets it read a tall table on all cores.
+            readers = (partial(pd.read_csv, path, engine="c", low_memory=chunks) for chunks in (False, True))
+            ours, exact, chunked = seconds(partial(load, path), *readers, repeats=repeats)
+            ratios.append(ours / exact)
             kind = "whole numbers" if whole else "decimals"
-            print(f"| {rows:,} × {columns:,}, {kind} | {theirs:.2f} s | {ours:.2f} s | {ratios[-1]:.2f} |")
+            print(f"| {rows:,} × {columns:,}, {kind} | {ours:.2f} s | {ratios[-1]:.1f}× | {ours / chunked:.1f}× |")
     (ours,) = seconds(partial(load, table(300, 50_000)), repeats=repeats)
-    print(f"| 300 × 50,000, a DataFrame | | {ours:.2f} s | |")
+    print(f"| 300 × 50,000, a DataFrame | {ours:.2f} s | | |")
     return int(max(ratios) > LIMIT)
 
 

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from fsel.tables.rows import Row, is_blank, split
 from fsel.tables.spelling import is_gap, is_number, missing_words
 from fsel.tables.written import Written
 
-PIECE = 2**21
+PIECE = 2**22
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|sum|summe|gesamt|mean|average):?").fullmatch
 
 
@@ -85,23 +87,23 @@ def _read(text: bytes, options: ReadOptions) -> Parsed:
 
 
 def _parse_in_pieces(text: bytes, layout: Layout, arguments: dict[str, Any]) -> pd.DataFrame | None:
-    """A tall table parses faster, and in far less memory, a few thousand lines at a time.
+    """A tall table parses faster, and in far less memory, a few thousand lines at a time and on several threads.
 
     pandas' own chunks would mix types within a column, and do not check the length of a chunk's first row.
     """
-    size = PIECE if len(layout.names) < 500 else len(text)  # each piece pays for each column
-    pieces: list[pd.DataFrame] = []
-    start = 0
-    while len(text) > 2 * size and start < len(text):
-        end = text.find(b"\n", start + size) + 1 or len(text)
-        piece = _parse(text[start:end], layout, arguments | ({"skiprows": 0} if pieces else {}))
-        if piece is None or (pieces and _kinds(piece) != _kinds(pieces[0])):
-            break  # cut inside quotes, ragged, or a word among numbers: only the whole can tell
-        pieces.append(piece)
-        if (start := end) == len(text):
-            return pd.concat(pieces, ignore_index=True)
+    if len(text) <= 2 * PIECE or len(layout.names) >= 500:  # each piece pays for each column
+        return _parse(text, layout, arguments)
+    cuts = sorted({0, len(text), *(text.find(b"\n", near) + 1 for near in range(PIECE, len(text), PIECE))})
+
+    def parse(start: int, end: int) -> Any:
+        return _parse(text[start:end], layout, arguments | ({"skiprows": 0} if start else {}))
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        pieces = list(pool.map(parse, cuts, cuts[1:]))
+    if all(piece is not None and _kinds(piece) == _kinds(pieces[0]) for piece in pieces):
+        return pd.concat(pieces, ignore_index=True)
     pieces.clear()
-    return _parse(text, layout, arguments)
+    return _parse(text, layout, arguments)  # cut inside quotes, ragged, or a word among numbers: the whole will tell
 
 
 def _kinds(frame: pd.DataFrame) -> list[str]:
