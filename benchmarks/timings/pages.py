@@ -13,18 +13,25 @@ from playwright.sync_api import sync_playwright
 from benchmarks.timings.clock import cell
 
 # From the click, or the choice of a file, to the frame after the script has run, or after `awaited` has appeared.
+# A quick script may end before the page shows it as running. Then the last change to the page counts.
 WATCH = """awaited => {
     window.taken = null;
     const app = document.querySelector("[data-test-script-state]"), heard = new AbortController();
-    let started, ran;
-    const start = () => { started = performance.now(); heard.abort(); };
+    let started, ran, changed;
+    const end = time => { watcher.disconnect(); window.taken = (time - started) / 1000; };
+    const start = () => {
+        started = performance.now();
+        heard.abort();
+        setTimeout(() => ran || awaited || end(changed), 1000);
+    };
     for (const name of ["pointerdown", "change"]) addEventListener(name, start, {capture: true, signal: heard.signal});
     const watcher = new MutationObserver(() => {
         const idle = app.dataset.testScriptState == "notRunning";
+        changed = performance.now();
         ran ||= started && !idle;
-        if (!ran || !(awaited ? document.querySelector(awaited) : idle)) return;
+        if (!started || !(awaited ? document.querySelector(awaited) : ran && idle)) return;
         watcher.disconnect();
-        requestAnimationFrame(() => window.taken = (performance.now() - started) / 1000);
+        requestAnimationFrame(() => end(performance.now()));
     });
     watcher.observe(app, {attributeFilter: ["data-test-script-state"], childList: true, subtree: true});
 }"""
