@@ -72,7 +72,7 @@ def large(_):
 
 
 def threads(folder):
-    """A run on spambase with two threads against one, best of three by the clock."""
+    """A run on spambase with two threads against one, best of seven by the clock."""
     data = load(folder, "spambase")
     for searcher, classifier, budget in (
         ("pareto-local", "logistic", 4_800),
@@ -80,7 +80,7 @@ def threads(folder):
         ("pareto-local", "knn", 600),
     ):
         settings = {"searcher": searcher, "classifier": classifier, "max_evaluations": budget, **PLAIN}
-        one, two = (min(fsel.run(data, threads=count, **settings).seconds for _ in range(3)) for count in (1, 2))
+        one, two = (min(fsel.run(data, threads=count, **settings).seconds for _ in range(7)) for count in (1, 2))
         yield {"Searcher": searcher, "Classifier": classifier, "Two threads": f"{one / two:.2f}×"}
 
 

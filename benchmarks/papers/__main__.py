@@ -14,7 +14,7 @@ from benchmarks.papers.bench import Bench
 PARTS = {
     "deniz": (deniz.table2, 3),
     "optimum": (alsukker.cost_of_the_optimum, 5),
-    "madelon": (alsukker.madelon, 2),
+    "madelon": (alsukker.madelon, 5),
     "genes": (alsukker.genes, 1),
     "ahari": (ahari.table3, 3),
     "anusha": (anusha.silhouettes, 3),
