@@ -12,7 +12,7 @@ from fsel.dashboard.workspace import JOBS
 from fsel.report import study_figures, study_report
 from fsel.report.escaping import markdown
 from fsel.studies.findings import Findings
-from fsel.studies.tables import TABLES, Table, all_tables, failures, ranking, side_by_side
+from fsel.studies.tables import TABLES, Table, all_tables, failures, ranking
 from fsel.studies.verdicts import verdicts
 from fsel.tables.writing import to_csv
 
@@ -134,7 +134,7 @@ def _figures(findings: Findings, id: str) -> None:
 def _tables(findings: Findings) -> None:
     with st.card("Tables", height="content"):
         name = _switch("Table", list(TABLE_NAMES), "table", format_func=TABLE_NAMES.get)
-        table = (TABLES | {"scores": side_by_side})[name](findings)
+        table = TABLES[name](findings)
         if "Measure" in table.cells:
             measures = table.cells["Measure"]
             measure = st.selectbox("Measure", measures.unique(), key="study.measure", width=340)

@@ -71,17 +71,25 @@ def verdict(findings: Findings, panel: str) -> str:
     what = "test score" if findings.tested else "search score (optimistic)"
     if len(findings.design.methods) == 1:
         return f"{lead}The mean {what} is {means.iloc[0]:.3f}. Vary a setting to compare methods."
-    best = (means * findings.sign(measure)).idxmax()
-    said = f"{lead}{best} has the best mean {what}, {means[best]:.3f}."
+    top = means[(means * findings.sign(measure)).idxmax()]
+    *tied, last = best = means.index[(means - top).abs() < 1e-9].tolist()
+    who = f"{', '.join(tied)} and {last} share" if tied else f"{last} has"
+    said = f"{lead}{who} the best mean {what}, {top:.3f}."
+    if len(best) == len(means):
+        return said
     comparison = compare(findings, panel, measure)
     if comparison.untested:
         return f"{said} {comparison.untested}"
-    won = [pair for pair in comparison.pairs if winner(findings, pair, measure) == best]
-    if not won:
-        return f"{said} Its lead is not significant, so it may be noise."
-    beaten = ", ".join(pair.second if pair.first == best else pair.first for pair in won)
-    rest = "" if len(won) == len(means) - 1 else ", but not the others"
-    return f"{said} It is significantly better than {beaten}{rest}."
+    won = {
+        (name, pair.second if pair.first == name else pair.first)
+        for pair in comparison.pairs
+        if (name := winner(findings, pair, measure))
+    }
+    beaten = [other for other in means.index if all((name, other) in won for name in best)]
+    if not beaten:
+        return f"{said} The lead is not significant, so it may be noise."
+    rest = "" if len(beaten) == len(means) - len(best) else ", but not the others"
+    return f"{said} {'They are' if tied else 'It is'} significantly better than {', '.join(beaten)}{rest}."
 
 
 def verdicts(findings: Findings) -> list[str]:

@@ -89,7 +89,7 @@ def test_a_few_clicks_say_which_initializer_is_best(visit):
     visitor.type("Max evaluations", "150")
     visitor.press("Start")
     visitor.sees("25 of 25 runs")
-    visitor.sees("has the best mean test score")
+    visitor.sees("random and small-random share the best mean test score")
     expect(visitor.page.locator("#chart-study .legendtext")).to_have_count(5)
 
     visitor.page.reload()

@@ -52,6 +52,13 @@ def test_the_verdict_follows_the_direction_of_the_metric(metric, best):
     assert all_tables(findings)["ranking"].cells.iloc[0][["Method", "Mean rank"]].tolist() == [best, "1.00"]
 
 
+def test_methods_with_equal_scores_share_the_verdict():
+    findings = made()
+    records = {trial.key: findings.records[f"a{trial.variant // 2 * 2}-{trial.seed}"] for trial in findings.trials}
+    (said,) = verdicts(Findings(findings.design, findings.trials, records))
+    assert said.startswith("high and low share the best") and said.endswith("significantly better than base, same.")
+
+
 def test_the_test_suits_the_study():
     assert "resampled t-test" in all_tables(made())["tests"].note
     assert "all (Friedman)" in all_tables(made(datasets="abcdefghij", seeds=1))["tests"].cells["Methods"].tolist()
